@@ -1,0 +1,82 @@
+// Package settings reads settings from the environment, so that each flag is also a SNAPKEEP_*
+// variable. It may import domain.
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/pflag"
+)
+
+// maxSecretFile is far above any key, token or URL.
+const maxSecretFile = 64 << 10
+
+// Variable returns the name of a setting's variable: "data-dir" gives SNAPKEEP_DATA_DIR.
+func Variable(name string) string {
+	return "SNAPKEEP_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+}
+
+// Lookup returns a setting from its variable, or from the file that the variable's _FILE twin
+// names, without the space around it. It returns "" if neither is set.
+func Lookup(name string) (string, error) {
+	variable := Variable(name)
+	value, path := strings.TrimSpace(os.Getenv(variable)), strings.TrimSpace(os.Getenv(variable+"_FILE"))
+	if path == "" {
+		return value, nil
+	}
+	if value != "" {
+		return "", fmt.Errorf("both %s and %[1]s_FILE are set: keep one", variable)
+	}
+	value, err := ReadSecret(path)
+	if err != nil {
+		return "", fmt.Errorf("%s_FILE: %w", variable, err)
+	}
+	return value, nil
+}
+
+// ReadSecret returns the one line that a file holds, however an editor saved it.
+func ReadSecret(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = file.Close() }()
+	data, err := io.ReadAll(io.LimitReader(file, maxSecretFile+1))
+	if err != nil {
+		return "", err
+	}
+	secret := strings.TrimSpace(strings.TrimPrefix(string(data), "\uFEFF"))
+	switch {
+	case len(data) > maxSecretFile:
+		return "", fmt.Errorf("%s is larger than 64 KiB", path)
+	case secret == "":
+		return "", fmt.Errorf("%s is empty", path)
+	case strings.ContainsRune(secret, 0):
+		return "", fmt.Errorf("%s is not UTF-8 text: save it as UTF-8", path)
+	case strings.ContainsAny(secret, "\r\n"):
+		return "", fmt.Errorf("%s holds more than one line", path)
+	}
+	return secret, nil
+}
+
+// Apply gives each flag that the command line left alone the value of its variable.
+func Apply(flags *pflag.FlagSet) error {
+	var errs []error
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed || flag.Name == "help" {
+			return
+		}
+		value, err := Lookup(flag.Name)
+		if err == nil && value != "" {
+			if err = flag.Value.Set(value); err != nil {
+				err = fmt.Errorf("%s: %w", Variable(flag.Name), err)
+			}
+		}
+		errs = append(errs, err)
+	})
+	return errors.Join(errs...)
+}

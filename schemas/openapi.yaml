@@ -1,0 +1,1052 @@
+openapi: 3.0.3
+info:
+  title: Snapkeep
+  version: "1"
+  description: |
+    A catalog of backup snapshots, and the one trusted place that deletes them.
+
+    - Send `Authorization: Bearer TOKEN`. Each operation's `x-permission` says who may call it:
+      `any` (every role), `read` (viewer, operator, admin), `report` (reporter, operator, admin),
+      `operate` (operator, admin) or `admin`.
+    - Errors are RFC 9457 problems with a stable `code`. Unknown fields and query parameters are refused.
+      A JSON body may hold 1 MiB.
+    - Times are RFC 3339: any offset in, UTC out. What is unknown is null, never 0.
+    - Lists are paged by key: pass `next_cursor` as `cursor` until it is null.
+security:
+  - bearer: []
+
+paths:
+  /api/whoami:
+    get:
+      operationId: getWhoami
+      tags: [access]
+      x-permission: any
+      summary: Show who the caller is
+      responses:
+        "200":
+          description: The caller.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Caller"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/tokens:
+    get:
+      operationId: listTokens
+      tags: [access]
+      x-permission: admin
+      summary: List tokens, oldest first
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of tokens.
+          content: {application/json: {schema: {$ref: "#/components/schemas/TokenList"}}}
+        default: {$ref: "#/components/responses/Problem"}
+    post:
+      operationId: createToken
+      tags: [access]
+      x-permission: admin
+      summary: Create a token
+      description: >-
+        The secret is in this reply only.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/NewToken"}}}
+      responses:
+        "201":
+          description: The token and its secret.
+          content: {application/json: {schema: {$ref: "#/components/schemas/CreatedToken"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/tokens/{token_id}:
+    get:
+      operationId: getToken
+      tags: [access]
+      x-permission: admin
+      summary: Show a token
+      parameters:
+        - $ref: "#/components/parameters/TokenID"
+      responses:
+        "200":
+          description: The token.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Token"}}}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: deleteToken
+      tags: [access]
+      x-permission: admin
+      summary: Revoke a token
+      parameters:
+        - $ref: "#/components/parameters/TokenID"
+      responses:
+        "204":
+          description: Revoked.
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/targets:
+    get:
+      operationId: listTargets
+      tags: [targets]
+      x-permission: read
+      summary: List targets by id
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of targets.
+          content: {application/json: {schema: {$ref: "#/components/schemas/TargetList"}}}
+        default: {$ref: "#/components/responses/Problem"}
+    post:
+      operationId: createTarget
+      tags: [targets]
+      x-permission: admin
+      summary: Add a target
+      description: >-
+        Checks access, then writes `snapkeep-target.json` at the base or takes over the one that is there.
+        A `local_dir` of another node is accepted unchecked.
+        400 `target_unusable`; 409 `target_exists`, `target_overlaps`, `identity_in_use`.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/NewTarget"}}}
+      responses:
+        "201":
+          description: The target.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Target"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/targets/{target_id}:
+    get:
+      operationId: getTarget
+      tags: [targets]
+      x-permission: read
+      summary: Show a target
+      parameters:
+        - $ref: "#/components/parameters/TargetID"
+      responses:
+        "200":
+          description: The target.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Target"}}}
+        default: {$ref: "#/components/responses/Problem"}
+    patch:
+      operationId: updateTarget
+      tags: [targets]
+      x-permission: admin
+      summary: Edit a target
+      description: >-
+        Checks the target, and retries its blocked and retrying deletions. A new address must show the target's identity.
+        400 `target_unusable`; 409 `target_copied`, `target_overlaps`, `target_on_other_node`.
+      parameters:
+        - $ref: "#/components/parameters/TargetID"
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/TargetChange"}}}
+      responses:
+        "200":
+          description: The target with its health.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Target"}}}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: deleteTarget
+      tags: [targets]
+      x-permission: admin
+      summary: Remove a target
+      description: >-
+        Storage is never touched. 409 `target_in_use`, `task_running`.
+      parameters:
+        - $ref: "#/components/parameters/TargetID"
+        - $ref: "#/components/parameters/Forget"
+      responses:
+        "204":
+          description: Removed.
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/targets/{target_id}/check:
+    post:
+      operationId: checkTarget
+      tags: [targets]
+      x-permission: operate
+      summary: Check a target now
+      parameters:
+        - $ref: "#/components/parameters/TargetID"
+      responses:
+        "200":
+          description: The target with its health.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Target"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/targets/{target_id}/repair:
+    post:
+      operationId: repairTarget
+      tags: [targets]
+      x-permission: admin
+      summary: Write a lost identity file again
+      description: >-
+        Only where one of the target's snapshots is found, or it has none. 409 `repair_refused`.
+      parameters:
+        - $ref: "#/components/parameters/TargetID"
+      responses:
+        "200":
+          description: The target with its health.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Target"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/jobs:
+    get:
+      operationId: listJobs
+      tags: [jobs]
+      x-permission: read
+      summary: List jobs by id
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of jobs.
+          content: {application/json: {schema: {$ref: "#/components/schemas/JobList"}}}
+        default: {$ref: "#/components/responses/Problem"}
+    post:
+      operationId: createJob
+      tags: [jobs]
+      x-permission: admin
+      summary: Add a job
+      description: >-
+        409 `job_exists`.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/NewJob"}}}
+      responses:
+        "201":
+          description: The job.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/jobs/{job_id}:
+    get:
+      operationId: getJob
+      tags: [jobs]
+      x-permission: read
+      summary: Show a job
+      parameters:
+        - $ref: "#/components/parameters/JobID"
+      responses:
+        "200":
+          description: The job.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}
+        default: {$ref: "#/components/responses/Problem"}
+    patch:
+      operationId: updateJob
+      tags: [jobs]
+      x-permission: admin
+      summary: Edit a job
+      description: >-
+        A new target applies to runs that start afterwards.
+      parameters:
+        - $ref: "#/components/parameters/JobID"
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/JobChange"}}}
+      responses:
+        "200":
+          description: The job.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: deleteJob
+      tags: [jobs]
+      x-permission: admin
+      summary: Remove a job with its history and its tokens
+      description: >-
+        409 `job_in_use` while it has data or a running run.
+      parameters:
+        - $ref: "#/components/parameters/JobID"
+      responses:
+        "204":
+          description: Removed.
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/jobs/{job_id}/runs:
+    get:
+      operationId: listJobRuns
+      tags: [runs]
+      x-permission: read
+      summary: List a job's runs, newest start first
+      parameters:
+        - $ref: "#/components/parameters/JobID"
+        - $ref: "#/components/parameters/RunStatuses"
+        - $ref: "#/components/parameters/From"
+        - $ref: "#/components/parameters/To"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of runs.
+          content: {application/json: {schema: {$ref: "#/components/schemas/RunList"}}}
+        default: {$ref: "#/components/responses/Problem"}
+    post:
+      operationId: startRun
+      tags: [runs]
+      x-permission: report
+      summary: Start a run
+      description: >-
+        Captures the job's target and does not touch storage. A repeat counts as a sign of life.
+        409 `run_id_taken`, `job_has_no_target`.
+      parameters:
+        - $ref: "#/components/parameters/JobID"
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/NewRun"}}}
+      responses:
+        "201":
+          description: The new run.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}
+        "200":
+          description: The run, which had been started before.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/runs:
+    get:
+      operationId: listRuns
+      tags: [runs]
+      x-permission: read
+      summary: List the runs of all jobs, newest start first
+      parameters:
+        - $ref: "#/components/parameters/JobFilter"
+        - $ref: "#/components/parameters/RunStatuses"
+        - $ref: "#/components/parameters/From"
+        - $ref: "#/components/parameters/To"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of runs.
+          content: {application/json: {schema: {$ref: "#/components/schemas/RunList"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/runs/{run_id}:
+    get:
+      operationId: getRun
+      tags: [runs]
+      x-permission: read
+      summary: Show a run
+      parameters:
+        - $ref: "#/components/parameters/RunID"
+      responses:
+        "200":
+          description: The run.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/runs/{run_id}/files:
+    get:
+      operationId: listRunFiles
+      tags: [runs]
+      x-permission: read
+      summary: List the files uploaded to a run, by name
+      parameters:
+        - $ref: "#/components/parameters/RunID"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of files.
+          content: {application/json: {schema: {$ref: "#/components/schemas/RunFileList"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/runs/{run_id}/files/{name}:
+    put:
+      operationId: uploadRunFile
+      tags: [runs]
+      x-permission: report
+      summary: Stream a file into a run's folder
+      description: >-
+        A repeat replaces the file. A stored size that differs from the bytes sent fails the run.
+        409 `run_ended`, `target_on_other_node`, `upload_in_progress`, `folder_taken`, `too_many_files`; 502 `storage_failed`.
+      parameters:
+        - $ref: "#/components/parameters/RunID"
+        - $ref: "#/components/parameters/FileName"
+      requestBody:
+        required: true
+        content: {application/octet-stream: {schema: {type: string, format: binary}}}
+      responses:
+        "201":
+          description: The file as stored.
+          content: {application/json: {schema: {$ref: "#/components/schemas/RunFile"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/runs/{run_id}/complete:
+    post:
+      operationId: completeRun
+      tags: [runs]
+      x-permission: report
+      summary: End a run
+      description: >-
+        Success indexes the snapshot. If that fails, the run still succeeds, `index_error` says why, and the hub keeps trying.
+        409 `run_ended`, `upload_in_progress`, `upload_incomplete`.
+      parameters:
+        - $ref: "#/components/parameters/RunID"
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/RunResult"}}}
+      responses:
+        "200":
+          description: The ended run.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/snapshots:
+    get:
+      operationId: listSnapshots
+      tags: [snapshots]
+      x-permission: read
+      summary: List the snapshots of all jobs, newest first
+      parameters:
+        - $ref: "#/components/parameters/JobFilter"
+        - $ref: "#/components/parameters/SnapshotStatuses"
+        - $ref: "#/components/parameters/NodeFilter"
+        - $ref: "#/components/parameters/TargetTypeFilter"
+        - $ref: "#/components/parameters/From"
+        - $ref: "#/components/parameters/To"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of snapshots.
+          content: {application/json: {schema: {$ref: "#/components/schemas/SnapshotList"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/snapshots/{run_id}:
+    get:
+      operationId: findSnapshot
+      tags: [snapshots]
+      x-permission: read
+      summary: Show a snapshot of any job
+      parameters:
+        - $ref: "#/components/parameters/RunID"
+      responses:
+        "200":
+          description: The snapshot.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Snapshot"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/jobs/{job_id}/snapshots:
+    get:
+      operationId: listJobSnapshots
+      tags: [snapshots]
+      x-permission: read
+      summary: List a job's snapshots, newest first
+      parameters:
+        - $ref: "#/components/parameters/JobID"
+        - $ref: "#/components/parameters/SnapshotStatuses"
+        - $ref: "#/components/parameters/NodeFilter"
+        - $ref: "#/components/parameters/TargetTypeFilter"
+        - $ref: "#/components/parameters/From"
+        - $ref: "#/components/parameters/To"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of snapshots.
+          content: {application/json: {schema: {$ref: "#/components/schemas/SnapshotList"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/jobs/{job_id}/snapshots/delete:
+    post:
+      operationId: deleteSnapshots
+      tags: [deletions]
+      x-permission: operate
+      summary: Queue the deletion of many snapshots
+      description: >-
+        Unlike a single request, it leaves ignored tasks as they are.
+      parameters:
+        - $ref: "#/components/parameters/JobID"
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/BulkDeleteRequest"}}}
+      responses:
+        "202":
+          description: One result for each distinct id, in the order given.
+          content: {application/json: {schema: {$ref: "#/components/schemas/BulkDeleteReply"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/jobs/{job_id}/snapshots/{run_id}:
+    get:
+      operationId: getSnapshot
+      tags: [snapshots]
+      x-permission: read
+      summary: Show a snapshot
+      parameters:
+        - $ref: "#/components/parameters/JobID"
+        - $ref: "#/components/parameters/RunID"
+      responses:
+        "200":
+          description: The snapshot.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Snapshot"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/jobs/{job_id}/snapshots/{run_id}/forget:
+    post:
+      operationId: forgetSnapshot
+      tags: [snapshots]
+      x-permission: admin
+      summary: Give up on a snapshot without touching storage
+      description: >-
+        The snapshot becomes `missing` and its task `ignored`. 409 `task_running`, `already_deleted`.
+      parameters:
+        - $ref: "#/components/parameters/JobID"
+        - $ref: "#/components/parameters/RunID"
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/Reason"}}}
+      responses:
+        "200":
+          description: The snapshot.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Snapshot"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/jobs/{job_id}/snapshots/{run_id}/delete:
+    post:
+      operationId: deleteSnapshot
+      tags: [deletions]
+      x-permission: operate
+      summary: Queue the deletion of a snapshot
+      description: >-
+        Returns once the request is stored. Safe to repeat.
+      parameters:
+        - $ref: "#/components/parameters/JobID"
+        - $ref: "#/components/parameters/RunID"
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/DeleteRequest"}}}
+      responses:
+        "202":
+          description: The task.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/jobs/{job_id}/snapshots/{run_id}/delete-task:
+    get:
+      operationId: getDeleteTask
+      tags: [deletions]
+      x-permission: read
+      summary: Show a snapshot's delete task
+      description: >-
+        404 `delete_task_not_found`.
+      parameters:
+        - $ref: "#/components/parameters/JobID"
+        - $ref: "#/components/parameters/RunID"
+      responses:
+        "200":
+          description: The task.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/jobs/{job_id}/snapshots/{run_id}/delete-events:
+    get:
+      operationId: listDeleteEvents
+      tags: [deletions]
+      x-permission: read
+      summary: List a snapshot's log, oldest first
+      parameters:
+        - $ref: "#/components/parameters/JobID"
+        - $ref: "#/components/parameters/RunID"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of events.
+          content: {application/json: {schema: {$ref: "#/components/schemas/EventList"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/jobs/{job_id}/snapshots/{run_id}/delete/retry-now:
+    post:
+      operationId: retryDeleteTask
+      tags: [deletions]
+      x-permission: operate
+      summary: Try a deletion again now, with a fresh attempt budget
+      description: >-
+        409 `task_running`, `not_retryable`.
+      parameters:
+        - $ref: "#/components/parameters/JobID"
+        - $ref: "#/components/parameters/RunID"
+      responses:
+        "200":
+          description: The task.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/jobs/{job_id}/snapshots/{run_id}/delete/ignore:
+    post:
+      operationId: ignoreDeleteTask
+      tags: [deletions]
+      x-permission: operate
+      summary: Stop trying to delete a snapshot
+      description: >-
+        409 `task_running`, `not_ignorable`.
+      parameters:
+        - $ref: "#/components/parameters/JobID"
+        - $ref: "#/components/parameters/RunID"
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/Reason"}}}
+      responses:
+        "200":
+          description: The task.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/delete-tasks:
+    get:
+      operationId: listDeleteTasks
+      tags: [deletions]
+      x-permission: read
+      summary: List the delete tasks of all jobs, newest first
+      parameters:
+        - $ref: "#/components/parameters/TaskStatuses"
+        - $ref: "#/components/parameters/JobFilter"
+        - $ref: "#/components/parameters/TargetFilter"
+        - $ref: "#/components/parameters/ErrorKindFilter"
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of tasks.
+          content: {application/json: {schema: {$ref: "#/components/schemas/TaskList"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/delete-tasks/retry-now:
+    post:
+      operationId: retryDeleteTasks
+      tags: [deletions]
+      x-permission: operate
+      summary: Retry many deletions now
+      description: >-
+        Filters select ignored tasks only if `status` names them.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/TaskSelection"}}}
+      responses:
+        "200":
+          description: The counts.
+          content: {application/json: {schema: {$ref: "#/components/schemas/TaskCounts"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/delete-tasks/ignore:
+    post:
+      operationId: ignoreDeleteTasks
+      tags: [deletions]
+      x-permission: operate
+      summary: Stop trying many deletions
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/TaskSelection"}}}
+      responses:
+        "200":
+          description: The counts.
+          content: {application/json: {schema: {$ref: "#/components/schemas/TaskCounts"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+components:
+  securitySchemes:
+    bearer: {type: http, scheme: bearer}
+
+  responses:
+    Problem:
+      description: The request failed.
+      content: {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}
+
+  parameters:
+    TargetID: {name: target_id, in: path, required: true, schema: {$ref: "#/components/schemas/ID"}}
+    JobID: {name: job_id, in: path, required: true, schema: {$ref: "#/components/schemas/ID"}}
+    RunID: {name: run_id, in: path, required: true, description: A UUID; case is ignored., schema: {type: string}}
+    TokenID: {name: token_id, in: path, required: true, schema: {type: string, maxLength: 64}}
+    FileName:
+      name: name
+      in: path
+      required: true
+      description: One plain path segment of at most 200 bytes, other than `manifest.json` and `complete.json`.
+      schema: {type: string}
+    Forget:
+      name: forget
+      in: query
+      description: Give up on the target's snapshots, which become `missing`, and leave its jobs without a target.
+      schema: {type: boolean}
+    Limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 50}}
+    Cursor: {name: cursor, in: query, description: The `next_cursor` of the page before., schema: {type: string}}
+    From: {name: from, in: query, description: Ended at or after this time., schema: {type: string, format: date-time}}
+    To: {name: to, in: query, description: Ended before this time., schema: {type: string, format: date-time}}
+    JobFilter: {name: job_id, in: query, schema: {$ref: "#/components/schemas/ID"}}
+    TargetFilter: {name: target_id, in: query, schema: {$ref: "#/components/schemas/ID"}}
+    NodeFilter: {name: node_id, in: query, description: Where the run ran., schema: {$ref: "#/components/schemas/ID"}}
+    TargetTypeFilter: {name: target_type, in: query, schema: {$ref: "#/components/schemas/TargetType"}}
+    ErrorKindFilter: {name: error_kind, in: query, schema: {$ref: "#/components/schemas/ErrorKind"}}
+    RunStatuses: {name: status, in: query, description: Comma-separated RunStatus values., schema: {type: string}}
+    SnapshotStatuses: {name: status, in: query, description: Comma-separated SnapshotStatus values., schema: {type: string}}
+    TaskStatuses: {name: status, in: query, description: Comma-separated TaskStatus values., schema: {type: string}}
+
+  schemas:
+    ID:
+      type: string
+      pattern: "^[a-z0-9][a-z0-9_-]{0,63}$"
+    Role:
+      type: string
+      enum: [viewer, reporter, operator, admin]
+    TargetType:
+      type: string
+      enum: [local_dir, webdav]
+    RunStatus:
+      type: string
+      enum: [running, success, failed]
+    SnapshotStatus:
+      type: string
+      enum: [present, deleting, deleted, missing, error]
+    TaskStatus:
+      type: string
+      enum: [queued, running, retrying, blocked, abandoned, done, ignored]
+    ErrorKind:
+      type: string
+      enum: [auth, config, network, http, unknown]
+
+    Problem:
+      type: object
+      required: [type, title, status, code, detail]
+      properties:
+        type: {type: string}
+        title: {type: string}
+        status: {type: integer}
+        code: {type: string, description: "Stable, for programs."}
+        detail: {type: string, description: "The cause, for people."}
+        field: {type: string, description: The field or parameter at fault.}
+
+    Caller:
+      type: object
+      required: [name, role, job_id]
+      properties:
+        name: {type: string, description: As it appears in logs.}
+        role: {$ref: "#/components/schemas/Role"}
+        job_id: {type: string, nullable: true}
+    NewToken:
+      type: object
+      additionalProperties: false
+      required: [name, role]
+      properties:
+        name: {type: string, minLength: 1, maxLength: 100}
+        role: {$ref: "#/components/schemas/Role"}
+        job_id: {type: string, nullable: true, description: Limits a reporter to one job.}
+        expires_at: {type: string, format: date-time, nullable: true}
+    Token:
+      type: object
+      required: [id, name, role, job_id, expires_at, created_at, created_by]
+      properties:
+        id: {type: string}
+        name: {type: string}
+        role: {$ref: "#/components/schemas/Role"}
+        job_id: {type: string, nullable: true}
+        expires_at: {type: string, format: date-time, nullable: true}
+        created_at: {type: string, format: date-time}
+        created_by: {type: string}
+    CreatedToken:
+      type: object
+      required: [id, token, name, role, job_id, expires_at]
+      properties:
+        id: {type: string}
+        token: {type: string, description: The secret.}
+        name: {type: string}
+        role: {$ref: "#/components/schemas/Role"}
+        job_id: {type: string, nullable: true}
+        expires_at: {type: string, format: date-time, nullable: true}
+    TokenList:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Token"}}
+        next_cursor: {type: string, nullable: true}
+
+    NewTarget:
+      type: object
+      additionalProperties: false
+      required: [id, type]
+      properties:
+        id: {$ref: "#/components/schemas/ID"}
+        type: {$ref: "#/components/schemas/TargetType"}
+        base_dir: {type: string, maxLength: 2000, description: "local_dir: an absolute path."}
+        node_id: {$ref: "#/components/schemas/ID"}
+        base_url: {type: string, maxLength: 2000, description: "webdav: the folder's URL, without credentials."}
+        username: {type: string, maxLength: 500}
+        password: {type: string, maxLength: 2000}
+        ca_cert: {type: string, maxLength: 100000, description: "webdav: PEM certificates to trust."}
+        create: {type: boolean, description: Create the base if it does not exist.}
+        concurrency: {type: integer, minimum: 1, maximum: 1000, description: Deletions at once in each deleter process.}
+    TargetChange:
+      type: object
+      additionalProperties: false
+      description: What is absent stays. An empty string clears a credential or the certificates.
+      properties:
+        base_dir: {type: string, maxLength: 2000}
+        base_url: {type: string, maxLength: 2000}
+        confirm_copy: {type: boolean, description: Use the new address although the old one still shows the target.}
+        username: {type: string, maxLength: 500}
+        password: {type: string, maxLength: 2000}
+        ca_cert: {type: string, maxLength: 100000}
+        concurrency: {type: integer, minimum: 1, maximum: 1000}
+    Target:
+      type: object
+      required: [id, type, node_id, identity, location, concurrency, health, created_at]
+      properties:
+        id: {type: string}
+        type: {$ref: "#/components/schemas/TargetType"}
+        node_id: {type: string, description: The node that deletes here.}
+        identity: {type: string, nullable: true, description: Null on another node's target.}
+        location: {type: string, description: "The base directory or URL, whatever the type."}
+        base_dir: {type: string}
+        base_url: {type: string}
+        username: {type: string}
+        ca_cert: {type: string}
+        concurrency: {type: integer}
+        health: {$ref: "#/components/schemas/TargetHealth"}
+        created_at: {type: string, format: date-time}
+    TargetHealth:
+      type: object
+      required: [status, checked_at, error_kind, error, hint, warnings]
+      properties:
+        status: {type: string, enum: [ok, failing, unchecked]}
+        checked_at: {type: string, format: date-time, nullable: true}
+        error_kind: {type: string, nullable: true, description: An ErrorKind.}
+        error: {type: string, nullable: true}
+        hint: {type: string, nullable: true}
+        warnings: {type: array, items: {type: string}}
+    TargetList:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Target"}}
+        next_cursor: {type: string, nullable: true}
+
+    TargetSnapshot:
+      type: object
+      description: The target as it was when the run started.
+      required: [id, type, node_id, identity, location]
+      properties:
+        id: {type: string}
+        type: {type: string, description: A TargetType.}
+        node_id: {type: string}
+        identity: {type: string, nullable: true}
+        location: {type: string}
+        base_dir: {type: string}
+        base_url: {type: string}
+
+    NewJob:
+      type: object
+      additionalProperties: false
+      required: [id, target_id]
+      properties:
+        id: {$ref: "#/components/schemas/ID"}
+        target_id: {$ref: "#/components/schemas/ID"}
+        name: {type: string, maxLength: 200, description: The id by default.}
+        timezone: {type: string, maxLength: 100, description: An IANA zone; UTC by default.}
+    JobChange:
+      type: object
+      additionalProperties: false
+      properties:
+        target_id: {$ref: "#/components/schemas/ID"}
+        name: {type: string, maxLength: 200}
+        timezone: {type: string, maxLength: 100}
+    Job:
+      type: object
+      required: [id, name, target_id, timezone, created_at, snapshot_count, stored_bytes, newest_snapshot_at]
+      properties:
+        id: {type: string}
+        name: {type: string}
+        target_id: {type: string, nullable: true, description: Null once its target has been forgotten.}
+        timezone: {type: string}
+        created_at: {type: string, format: date-time}
+        snapshot_count: {type: integer, format: int64, description: Snapshots that are `present`.}
+        stored_bytes: {type: integer, format: int64, nullable: true, description: "The sum of their known sizes, or null if none is known."}
+        newest_snapshot_at: {type: string, format: date-time, nullable: true}
+    JobList:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Job"}}
+        next_cursor: {type: string, nullable: true}
+
+    NewRun:
+      type: object
+      additionalProperties: false
+      properties:
+        run_id: {type: string, description: A UUID in lower case; random by default.}
+        node_id: {$ref: "#/components/schemas/ID"}
+        started_at: {type: string, format: date-time, description: Operators and admins only.}
+    RunResult:
+      type: object
+      additionalProperties: false
+      required: [status]
+      properties:
+        status: {type: string, enum: [success, failed]}
+        ended_at: {type: string, format: date-time, nullable: true, description: Operators and admins only.}
+        format: {type: string, maxLength: 64, nullable: true}
+        source_files: {type: integer, format: int64, minimum: 0, nullable: true}
+        source_dirs: {type: integer, format: int64, minimum: 0, nullable: true}
+        source_bytes: {type: integer, format: int64, minimum: 0, nullable: true}
+        stored_bytes: {type: integer, format: int64, minimum: 0, nullable: true, description: The hub counts it itself for a run with uploads.}
+        error: {type: string, nullable: true, description: "Cut to 4,000 bytes."}
+    Run:
+      type: object
+      required: [run_id, job_id, node_id, status, target_snapshot, location, started_at, ended_at, started_by,
+        format, source_files, source_dirs, source_bytes, stored_bytes, error, indexed, index_error]
+      properties:
+        run_id: {type: string}
+        job_id: {type: string}
+        node_id: {type: string}
+        status: {$ref: "#/components/schemas/RunStatus"}
+        target_snapshot: {$ref: "#/components/schemas/TargetSnapshot"}
+        location: {type: string, description: The exact path or URL of the run's folder.}
+        started_at: {type: string, format: date-time}
+        ended_at: {type: string, format: date-time, nullable: true}
+        started_by: {type: string}
+        format: {type: string, nullable: true}
+        source_files: {type: integer, format: int64, nullable: true}
+        source_dirs: {type: integer, format: int64, nullable: true}
+        source_bytes: {type: integer, format: int64, nullable: true}
+        stored_bytes: {type: integer, format: int64, nullable: true}
+        error: {type: string, nullable: true}
+        indexed: {type: boolean, description: Whether the run has become a snapshot.}
+        index_error: {type: string, nullable: true, description: Why a successful run is not a snapshot yet.}
+    RunList:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Run"}}
+        next_cursor: {type: string, nullable: true}
+
+    RunFile:
+      type: object
+      required: [name, size, sha256]
+      properties:
+        name: {type: string}
+        size: {type: integer, format: int64, nullable: true, description: Null until an upload has finished.}
+        sha256: {type: string, nullable: true}
+    RunFileList:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/RunFile"}}
+        next_cursor: {type: string, nullable: true}
+
+    Snapshot:
+      type: object
+      required: [run_id, job_id, node_id, target_id, target_type, target_snapshot, location, format, status, started_at, ended_at,
+        source_files, source_dirs, source_bytes, stored_bytes, deleted_at, delete_task]
+      properties:
+        run_id: {type: string}
+        job_id: {type: string}
+        node_id: {type: string, description: Where the run ran.}
+        target_id: {type: string}
+        target_type: {$ref: "#/components/schemas/TargetType"}
+        target_snapshot: {$ref: "#/components/schemas/TargetSnapshot"}
+        location: {type: string, description: "What a deletion removes, at the target's current address."}
+        format: {type: string, nullable: true}
+        status: {$ref: "#/components/schemas/SnapshotStatus"}
+        started_at: {type: string, format: date-time}
+        ended_at: {type: string, format: date-time}
+        source_files: {type: integer, format: int64, nullable: true}
+        source_dirs: {type: integer, format: int64, nullable: true}
+        source_bytes: {type: integer, format: int64, nullable: true}
+        stored_bytes: {type: integer, format: int64, nullable: true}
+        deleted_at: {type: string, format: date-time, nullable: true}
+        delete_task: {nullable: true, allOf: [{$ref: "#/components/schemas/Task"}]}
+    SnapshotList:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Snapshot"}}
+        next_cursor: {type: string, nullable: true}
+
+    Reason:
+      type: object
+      additionalProperties: false
+      properties:
+        reason: {type: string, maxLength: 1000}
+    DeleteRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        reason: {type: string, maxLength: 1000}
+    BulkDeleteRequest:
+      type: object
+      additionalProperties: false
+      required: [run_ids]
+      properties:
+        run_ids: {type: array, minItems: 1, maxItems: 10000, items: {type: string}}
+        reason: {type: string, maxLength: 1000}
+    BulkDeleteReply:
+      type: object
+      required: [items]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/BulkDeleteItem"}}
+    BulkDeleteItem:
+      type: object
+      required: [run_id, result]
+      properties:
+        run_id: {type: string}
+        result: {type: string, enum: [queued, already_queued, already_deleted, not_found, ignored]}
+    Task:
+      type: object
+      required: [run_id, job_id, target_id, status, attempts, created_at, updated_at, last_attempt_at, next_attempt_at,
+        last_error_kind, last_error, hint, waiting_for_node]
+      properties:
+        run_id: {type: string}
+        job_id: {type: string}
+        target_id: {type: string}
+        status: {$ref: "#/components/schemas/TaskStatus"}
+        attempts: {type: integer, description: Since the task was last queued.}
+        created_at: {type: string, format: date-time}
+        updated_at: {type: string, format: date-time}
+        last_attempt_at: {type: string, format: date-time, nullable: true}
+        next_attempt_at: {type: string, format: date-time, nullable: true}
+        last_error_kind: {type: string, nullable: true, description: An ErrorKind.}
+        last_error: {type: string, nullable: true}
+        hint: {type: string, nullable: true, description: What to do.}
+        waiting_for_node: {type: string, nullable: true, description: Set when only another node can delete the snapshot.}
+    TaskList:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Task"}}
+        next_cursor: {type: string, nullable: true}
+
+    TaskSelection:
+      type: object
+      additionalProperties: false
+      description: Either `run_ids` or at least one filter.
+      properties:
+        run_ids: {type: array, minItems: 1, maxItems: 10000, items: {type: string}}
+        status: {type: string, description: Comma-separated TaskStatus values.}
+        job_id: {$ref: "#/components/schemas/ID"}
+        target_id: {$ref: "#/components/schemas/ID"}
+        error_kind: {$ref: "#/components/schemas/ErrorKind"}
+        reason: {type: string, maxLength: 1000}
+    TaskCounts:
+      type: object
+      required: [changed, skipped]
+      properties:
+        changed: {type: integer}
+        skipped: {type: integer, description: "Selected, but without a task or in a state that does not allow the action."}
+    Event:
+      type: object
+      required: [seq, at, level, kind, message, actor, fields]
+      properties:
+        seq: {type: integer, format: int64, description: "Rises within a log, with gaps."}
+        at: {type: string, format: date-time}
+        level: {type: string, enum: [info, warn, error]}
+        kind:
+          type: string
+          description: >-
+            `queued`, `attempt`, `deleted`, `not_found`, `failed`, `blocked`, `abandoned`, `lease_expired`, `released`,
+            `retry_now`, `target_recovered`, `ignored` or `forgotten`. More may be added.
+        message: {type: string}
+        actor: {type: string}
+        fields: {type: object, additionalProperties: true}
+    EventList:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Event"}}
+        next_cursor: {type: string, nullable: true}

@@ -1,0 +1,10 @@
+package: rest
+output: services/api/rest/rest.gen.go
+generate:
+  models: true
+  gin-server: true
+  strict-server: true
+compatibility:
+  always-prefix-enum-values: true
+output-options:
+  name-normalizer: ToCamelCaseWithInitialisms
