@@ -1,0 +1,85 @@
+package datadir
+
+import (
+	"crypto/rand"
+	"encoding/base64"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+const (
+	secretBytes    = 32
+	minTokenLength = 32
+)
+
+// SecretKey returns the key that seals credentials: 32 bytes in base64,
+// generated on first use.
+func (d *Dir) SecretKey() (string, error) {
+	path := filepath.Join(d.path, secretKeyFile)
+	key, err := readOrGenerate(path, base64.StdEncoding.EncodeToString)
+	if err != nil {
+		return "", fmt.Errorf("secret key: %w", err)
+	}
+	if raw, err := base64.StdEncoding.DecodeString(key); err != nil || len(raw) != secretBytes {
+		return "", fmt.Errorf("%s does not hold %d bytes in base64: restore it, for stored credentials open with no other key", path, secretBytes)
+	}
+	return key, nil
+}
+
+// AdminToken returns the admin's API token, generated on first use.
+func (d *Dir) AdminToken() (string, error) {
+	path := filepath.Join(d.path, adminTokenFile)
+	token, err := readOrGenerate(path, hex.EncodeToString)
+	if err != nil {
+		return "", fmt.Errorf("admin token: %w", err)
+	}
+	if len(token) < minTokenLength || strings.ContainsAny(token, " \t\r\n") {
+		return "", fmt.Errorf("%s does not hold one token of at least %d characters: remove it to get a new one", path, minTokenLength)
+	}
+	return token, nil
+}
+
+// readOrGenerate never replaces a file that exists, not even an empty one.
+func readOrGenerate(path string, encode func([]byte) string) (string, error) {
+	value, err := readValue(path)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return value, err
+	}
+	secret := make([]byte, secretBytes)
+	_, _ = rand.Read(secret) // never fails
+	value = encode(secret)
+	return value, writeValue(path, value)
+}
+
+// readValue drops what editors add: a byte order mark, line ends, blank lines.
+func readValue(path string) (string, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	return strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff")), nil
+}
+
+// writeValue leaves either the whole value or the old state, even if the power
+// fails. Only the owner can read the file.
+func writeValue(path, value string) error {
+	dir := filepath.Dir(path)
+	f, err := os.CreateTemp(dir, "."+filepath.Base(path)+"-*")
+	if err != nil {
+		return err
+	}
+	_, err = f.WriteString(value + "\n")
+	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
+		err = os.Rename(f.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(f.Name())
+		return err
+	}
+	return syncDir(dir)
+}
