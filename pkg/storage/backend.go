@@ -1,0 +1,67 @@
+// Package storage writes and deletes snapshots on a target, and is the only
+// place that decides whether something is really gone.
+//
+// A [Backend] speaks to one kind of storage and may be lied to. A [Target]
+// binds it to an identity and confirms what it reports.
+//
+// Paths are relative to the target's base and slash-separated. The path of a
+// folder ends in a slash.
+//
+// The package imports no adapter and nothing else of Snapkeep.
+package storage
+
+import (
+	"context"
+	"io"
+)
+
+// Backend is one storage location. Callers use it through a [Target], which
+// validates every path first.
+//
+// All methods are safe for concurrent use and return once their context ends.
+// None follows a link or a redirect, and none but CreateBase creates the base.
+// Errors are those that [Classify] knows, or an [*Error].
+type Backend interface {
+	// Stat describes what is at path, or the base if path is empty. If nothing
+	// is there, the error matches fs.ErrNotExist. The answer is never cached.
+	Stat(ctx context.Context, path string) (Info, error)
+
+	// ReadFile returns the first limit bytes of a file. If there is none, the
+	// error matches fs.ErrNotExist. The answer is never cached.
+	ReadFile(ctx context.Context, path string, limit int) ([]byte, error)
+
+	// Put stores all of r as a file, durably and in bounded memory. It creates
+	// missing folders and replaces an existing file. The size is -1 if unknown.
+	// The caller sees to it that reads from r end with the context.
+	Put(ctx context.Context, path string, r io.Reader, size int64) error
+
+	// Create stores a small file directly under the base. If the storage can
+	// tell that one exists, it is kept and the error matches fs.ErrExist.
+	Create(ctx context.Context, name string, data []byte) error
+
+	// CreateBase creates the base, if it is missing.
+	CreateBase(ctx context.Context) error
+
+	// Remove durably removes a file, or a folder and all in it. It refuses a
+	// folder that is named as a file. Finding nothing is not an error, unless
+	// the storage could be hiding the path: after a nil error, Stat is believed.
+	Remove(ctx context.Context, path string) (Deletion, error)
+
+	// Close releases idle resources. It does not wait for calls in progress.
+	Close() error
+}
+
+// Info describes a file or a folder.
+type Info struct {
+	Folder bool
+	Size   int64 // of a file; -1 if the storage does not say
+}
+
+// Deletion says what an attempt to delete met and did.
+type Deletion struct {
+	// Found is true if something was there.
+	Found bool
+	// Touched is true if a removal may have reached the storage. It is valid
+	// together with an error too.
+	Touched bool
+}

@@ -1,0 +1,155 @@
+package storage
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/google/uuid"
+)
+
+// IdentityFile lies at the base of every target. It tells the right storage
+// from another one, and from an empty mount point.
+const IdentityFile = "snapkeep-target.json"
+
+const maxIdentitySize = 16 << 10
+
+type identityDoc struct {
+	Identity string `json:"identity"`
+	Note     string `json:"note,omitempty"`
+}
+
+// Identify returns the identity of the storage, a lower-case UUID, and writes a
+// new one if there is none. It never overwrites a damaged identity file. The
+// base must exist, unless create is set.
+func Identify(ctx context.Context, b Backend, create bool) (string, error) {
+	identity, err := ensureIdentity(ctx, b, uuid.NewString(), create)
+	return identity, classified(err)
+}
+
+// RestoreIdentity writes the target's identity file if none is there, and
+// succeeds if the right one is. It never creates the base.
+func (t *Target) RestoreIdentity(ctx context.Context) error {
+	found, err := ensureIdentity(ctx, t.backend, t.identity, false)
+	if err != nil {
+		return Classify(err)
+	}
+	return classified(t.match(found))
+}
+
+// Check verifies that the identity file is there and is this target's. It
+// writes nothing. Concurrent calls share one read, but only one that starts
+// after they do: the answer is never older than the question.
+func (t *Target) Check(ctx context.Context) error {
+	err := t.checks.Do(ctx, IdentityFile, func(ctx context.Context) error {
+		found, err := readIdentity(ctx, t.backend)
+		if err != nil {
+			return err
+		}
+		return t.match(found)
+	})
+	if err == nil {
+		return nil
+	}
+	e := Classify(err)
+	e.TargetWide = !errors.Is(err, context.Canceled)
+	return e
+}
+
+func (t *Target) match(found string) error {
+	if found == t.identity {
+		return nil
+	}
+	return &Error{
+		Kind:       KindConfig,
+		Summary:    fmt.Sprintf("%v: its identity is %s, not %s", ErrWrongIdentity, found, t.identity),
+		Hint:       "Mount the right storage, or correct the target's address, then retry.",
+		TargetWide: true,
+		Err:        ErrWrongIdentity,
+	}
+}
+
+// ensureIdentity writes identity if the storage has none, and returns the one
+// that the storage has then.
+func ensureIdentity(ctx context.Context, b Backend, identity string, createBase bool) (string, error) {
+	found, err := readIdentity(ctx, b)
+	if !errors.Is(err, ErrNoIdentity) {
+		return found, err
+	}
+	if uuid.Validate(identity) != nil {
+		return "", &Error{Kind: KindConfig, Summary: "the target has no valid identity to write"}
+	}
+	if err := ensureBase(ctx, b, createBase); err != nil {
+		return "", err
+	}
+	// Some servers report a file that they cannot open as missing, and ignore
+	// the condition that keeps Create from replacing it.
+	if _, err = b.Stat(ctx, IdentityFile); errors.Is(err, fs.ErrNotExist) {
+		err = createIdentity(ctx, b, identity)
+	}
+	if err != nil && !errors.Is(err, fs.ErrExist) {
+		return "", err
+	}
+	return readIdentity(ctx, b)
+}
+
+func ensureBase(ctx context.Context, b Backend, create bool) error {
+	info, err := b.Stat(ctx, "")
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && create:
+		return b.CreateBase(ctx)
+	case errors.Is(err, fs.ErrNotExist):
+		return &Error{
+			Kind:       KindConfig,
+			Hint:       "Check the address and that the storage is mounted. For a new target, create the folder.",
+			TargetWide: true,
+			Err:        ErrNoBase,
+		}
+	case err == nil && !info.Folder:
+		return &Error{Kind: KindConfig, Summary: "the base is a file, not a folder", TargetWide: true}
+	}
+	return err
+}
+
+func createIdentity(ctx context.Context, b Backend, identity string) error {
+	data, err := json.MarshalIndent(identityDoc{
+		Identity: identity,
+		Note:     "Snapkeep recognises this storage by this file. Do not edit or remove it.",
+	}, "", "  ")
+	if err != nil {
+		return err
+	}
+	return b.Create(ctx, IdentityFile, append(data, '\n'))
+}
+
+func readIdentity(ctx context.Context, b Backend) (string, error) {
+	data, err := b.ReadFile(ctx, IdentityFile, maxIdentitySize)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", &Error{
+			Kind:       KindNetwork,
+			Summary:    ErrNoIdentity.Error() + ": is the storage mounted?",
+			Hint:       "Mount the storage. If it is mounted and only this file was lost, run `snapkeep targets repair`.",
+			TargetWide: true,
+			Err:        ErrNoIdentity,
+		}
+	}
+	if err != nil {
+		return "", err
+	}
+	var doc identityDoc
+	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &doc)
+	id, idErr := uuid.Parse(strings.TrimSpace(doc.Identity))
+	if err != nil || idErr != nil {
+		return "", &Error{
+			Kind:       KindConfig,
+			Summary:    "the identity file " + IdentityFile + " is damaged",
+			Hint:       "Restore the file, or remove it and then repair the target or add it again.",
+			TargetWide: true,
+		}
+	}
+	return id.String(), nil
+}

@@ -1,0 +1,135 @@
+package localdir
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+const (
+	folderMode = 0o750
+	backupMode = 0o640
+	// The identity file holds no secret, and other users may have to check it.
+	identityMode = 0o644
+)
+
+// Put implements [storage.Backend]. The file appears whole or not at all.
+func (b *Backend) Put(ctx context.Context, path string, r io.Reader, _ int64) error {
+	return b.run(ctx, func() error {
+		parents, name := split(path)
+		d, err := b.open(parents, (*dir).enterOrCreate)
+		if err != nil {
+			return err
+		}
+		defer d.close()
+		info, err := d.stat(name)
+		if err == nil && info.IsDir() {
+			return d.refuse(name, "is not a file")
+		}
+		if err := ignoreMissing(err); err != nil {
+			return err
+		}
+		return d.store(ctx, name, r, backupMode, d.root.Rename)
+	})
+}
+
+// Create implements [storage.Backend].
+func (b *Backend) Create(ctx context.Context, name string, data []byte) error {
+	return b.run(ctx, func() error {
+		d, err := b.open(nil, nil)
+		if err != nil {
+			return err
+		}
+		defer d.close()
+		if err := refuseRoot(d); err != nil {
+			return err
+		}
+		return d.store(ctx, name, bytes.NewReader(data), identityMode, d.renameIfFree)
+	})
+}
+
+// CreateBase implements [storage.Backend]. It creates the folders above too.
+func (b *Backend) CreateBase(ctx context.Context) error {
+	return b.run(ctx, func() error { return createAll(b.base) })
+}
+
+// createAll is os.MkdirAll, but durable.
+func createAll(path string) error {
+	parent := filepath.Dir(path)
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) || parent == path {
+		return err
+	}
+	if err := createAll(parent); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(parent)
+	if err != nil {
+		return err
+	}
+	d, err := newDir(root, parent)
+	if err != nil {
+		return err
+	}
+	defer d.close()
+	return d.mkdir(filepath.Base(path))
+}
+
+func (d *dir) enterOrCreate(name string) (*dir, error) {
+	sub, err := d.enter(name)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return sub, err
+	}
+	if err := d.mkdir(name); err != nil {
+		return nil, err
+	}
+	return d.enter(name)
+}
+
+func (d *dir) mkdir(name string) error {
+	if err := d.root.Mkdir(name, folderMode); err != nil && !errors.Is(err, fs.ErrExist) {
+		return d.fail(name, err)
+	}
+	return d.sync()
+}
+
+// store writes r to a temporary file, and has publish give it its name.
+func (d *dir) store(ctx context.Context, name string, r io.Reader, mode fs.FileMode, publish func(from, to string) error) error {
+	temp := ".snapkeep-" + rand.Text()
+	f, err := d.root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return d.fail(name, err)
+	}
+	if _, err = io.Copy(f, r); err == nil {
+		err = f.Sync()
+	}
+	// A caller that has left was told that the write failed.
+	if err = errors.Join(err, f.Close(), ctx.Err()); err == nil {
+		err = publish(temp, name)
+	}
+	if err != nil {
+		_ = d.root.Remove(temp)
+		return err
+	}
+	return d.sync()
+}
+
+// renameIfFree renames without replacing. That is atomic where the file system
+// has hard links.
+func (d *dir) renameIfFree(from, to string) error {
+	if d.root.Link(from, to) == nil {
+		return d.root.Remove(from)
+	}
+	_, err := d.root.Lstat(to)
+	if err == nil {
+		return fs.ErrExist
+	}
+	if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return d.root.Rename(from, to)
+}

@@ -1,0 +1,95 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/snapkeep/snapkeep/pkg/storage/internal/coalesce"
+)
+
+// Target is a Backend bound to its identity. It is safe for concurrent use, and
+// concurrent calls on one Target share their identity checks. Every error that
+// it returns is an [*Error].
+type Target struct {
+	backend  Backend
+	identity string
+	checks   coalesce.Group
+}
+
+// NewTarget binds b to the identity that [Identify] returned for it.
+func NewTarget(b Backend, identity string) *Target {
+	return &Target{backend: b, identity: strings.ToLower(identity)}
+}
+
+// Close closes the backend.
+func (t *Target) Close() error { return classified(t.backend.Close()) }
+
+// Seen reports whether the file or folder is there. It does not need the
+// identity file, so false is no proof of absence.
+func (t *Target) Seen(ctx context.Context, path string) (bool, error) {
+	if err := checkPath(path); err != nil {
+		return false, err
+	}
+	info, err := t.backend.Stat(ctx, path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil && info.Folder == isFolder(path), classified(err)
+}
+
+// Delete removes the paths of one snapshot, in order, and stops at the first
+// failure. A nil error means that each was seen to be absent from the right,
+// mounted storage. That the paths belong to the snapshot is for the caller to know.
+func (t *Target) Delete(ctx context.Context, paths []string) (Deletion, error) {
+	var total Deletion
+	if len(paths) == 0 {
+		return total, checkPath("")
+	}
+	for _, path := range paths {
+		if err := checkPath(path); err != nil {
+			return total, err
+		}
+	}
+	if err := t.Check(ctx); err != nil {
+		return total, err
+	}
+	for _, path := range paths {
+		d, err := t.remove(ctx, path)
+		total.Found = total.Found || d.Found
+		total.Touched = total.Touched || d.Touched
+		if err != nil {
+			return total, Classify(err)
+		}
+		// An empty mount point lacks the path too. This check also comes
+		// before the next removal.
+		if err := t.Check(ctx); err != nil {
+			return total, err
+		}
+	}
+	return total, nil
+}
+
+// remove removes path and looks again, because storage can claim a removal
+// that it has not made.
+func (t *Target) remove(ctx context.Context, path string) (Deletion, error) {
+	d, err := t.backend.Remove(ctx, path)
+	if err != nil {
+		return d, err
+	}
+	_, err = t.backend.Stat(ctx, path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return d, nil
+	}
+	if err != nil {
+		return d, err
+	}
+	d.Found = true
+	return d, &Error{
+		Kind:    KindHTTP,
+		Summary: fmt.Sprintf("%s is still there after its removal", path),
+		Hint:    "Some servers need time to delete. If this lasts, check that the server can read and remove everything in it.",
+	}
+}

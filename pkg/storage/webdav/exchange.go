@@ -1,0 +1,189 @@
+package webdav
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptrace"
+	"os"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/studio-b12/gowebdav"
+
+	"github.com/snapkeep/snapkeep/pkg/storage"
+)
+
+const (
+	// maxReply is how much of a reply is read. Nothing here needs a whole listing.
+	maxReply = 256 << 10
+	// maxSends allows for a first challenge and a nonce that goes stale.
+	maxSends = 3
+)
+
+// reply is the server's answer to one request.
+type reply struct {
+	method, path string
+	status       int
+	header       http.Header
+	body         []byte
+	// sent is true if the request may have reached the server, even without an answer.
+	sent bool
+}
+
+// exchange is the transport of one gowebdav call, and records what came of it.
+type exchange struct {
+	backend *Backend
+	ctx     context.Context
+	reply   reply
+	err     error
+}
+
+// do has call make one request for path, which is relative to the base. The
+// error is nil if the server answered, whatever it said.
+func (b *Backend) do(ctx context.Context, path string, call func(c *gowebdav.Client, name string) error) (reply, error) {
+	// gowebdav escapes its root, which garbles some hosts, so it is given a
+	// stand-in. Rooted at the parent, it makes no folders of its own accord.
+	full := b.base.Path + path
+	cut := strings.LastIndex(strings.TrimSuffix(full, "/"), "/") + 1
+	client := gowebdav.NewAuthClient("http://host"+full[:cut], gowebdav.NewPreemptiveAuth(noAuth{}))
+	x := &exchange{backend: b, ctx: ctx, reply: reply{path: path}}
+	client.SetTransport(x)
+	if err := call(client, full[cut:]); x.reply.method == "" {
+		return x.reply, fmt.Errorf("no request could be made for %s: %w", path, err)
+	}
+	return x.reply, x.err
+}
+
+// RoundTrip gives gowebdav only the status, and so no Location to follow.
+func (x *exchange) RoundTrip(req *http.Request) (*http.Response, error) {
+	x.reply.method = req.Method
+	if x.err = x.authenticate(req); x.err != nil {
+		return nil, x.err
+	}
+	return &http.Response{StatusCode: x.reply.status, Body: http.NoBody, Request: req}, nil
+}
+
+// authenticate sends the request, and again if the server's challenge calls for it.
+func (x *exchange) authenticate(template *http.Request) error {
+	b := x.backend
+	for n := 1; ; n++ {
+		if b.cfg.Throttle != nil {
+			if err := b.cfg.Throttle(x.ctx); err != nil {
+				return err
+			}
+		}
+		req, err := x.prepare(template)
+		if err != nil {
+			return err
+		}
+		if err := x.send(req); err != nil {
+			return err
+		}
+		if x.reply.status != http.StatusUnauthorized || !b.login.learn(req, x.reply.header, n == 1) || n == maxSends {
+			return nil
+		}
+		if isStream(req) {
+			return &storage.Error{
+				Kind:    storage.KindHTTP,
+				Status:  x.reply.status,
+				Summary: "the server asked for a new login during the upload of " + x.reply.path,
+				Hint:    "Try again. If this lasts, check that the target's user may write.",
+			}
+		}
+	}
+}
+
+func (x *exchange) prepare(template *http.Request) (req *http.Request, err error) {
+	base := x.backend.base
+	req = template.Clone(x.ctx)
+	req.URL.Scheme, req.URL.Host, req.Host = base.Scheme, base.Host, ""
+	req.Header.Set("User-Agent", "snapkeep")
+	req.Header.Set("Cache-Control", "no-cache")
+	// This is not sent. It lets net/http repeat a request that met a connection
+	// just as the server closed it.
+	req.Header["Idempotency-Key"] = nil
+	if req.GetBody != nil {
+		if req.Body, err = req.GetBody(); err != nil {
+			return nil, err
+		}
+	}
+	return req, x.backend.login.sign(req)
+}
+
+// isStream reports whether the request has a body that can be read only once.
+func isStream(req *http.Request) bool { return req.Body != nil && req.GetBody == nil }
+
+func (x *exchange) send(req *http.Request) error {
+	timeout := x.backend.cfg.Timeout
+	ctx, cancel := context.WithCancelCause(x.ctx)
+	defer cancel(nil)
+	watchdog := time.AfterFunc(timeout, func() { cancel(os.ErrDeadlineExceeded) })
+	defer watchdog.Stop()
+	if isStream(req) {
+		req.Body = io.NopCloser(&watchedBody{req.Body, watchdog, timeout})
+	}
+
+	var connected atomic.Bool
+	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
+	resp, err := x.backend.transport.RoundTrip(req.WithContext(httptrace.WithClientTrace(ctx, trace)))
+	x.reply.sent = x.reply.sent || connected.Load()
+	if err != nil {
+		return x.lost(ctx, err)
+	}
+	defer resp.Body.Close()
+
+	// An error page is read only so that the connection can be used again.
+	watchdog.Reset(timeout)
+	x.reply.status, x.reply.header = resp.StatusCode, resp.Header
+	x.reply.body, err = io.ReadAll(io.LimitReader(resp.Body, maxReply))
+	if err != nil && x.reply.succeeded() {
+		return x.lost(ctx, err)
+	}
+	return nil
+}
+
+// lost describes a request that got no complete answer.
+func (x *exchange) lost(ctx context.Context, err error) error {
+	if x.ctx.Err() != nil {
+		return x.ctx.Err()
+	}
+	e := storage.Classify(err)
+	switch {
+	case errors.Is(context.Cause(ctx), os.ErrDeadlineExceeded):
+		e = &storage.Error{Kind: storage.KindNetwork, Err: os.ErrDeadlineExceeded}
+		e.Summary = fmt.Sprintf("the server did not respond for %v", x.backend.cfg.Timeout)
+	case e.Kind == storage.KindUnknown:
+		// net/http has no types for the ways in which a connection breaks.
+		e = &storage.Error{Kind: storage.KindNetwork, Err: err}
+		e.Summary = "the connection failed: " + err.Error()
+	}
+	e.Summary = x.reply.request() + ": " + e.Summary
+	e.TargetWide = true
+	return e
+}
+
+// watchedBody counts each read as progress, and stops the watchdog during it,
+// since a slow source is not the server's fault.
+type watchedBody struct {
+	io.Reader
+	watchdog *time.Timer
+	timeout  time.Duration
+}
+
+func (b *watchedBody) Read(p []byte) (int, error) {
+	b.watchdog.Stop()
+	defer b.watchdog.Reset(b.timeout)
+	return b.Reader.Read(p)
+}
+
+// noAuth keeps gowebdav from authenticating, and from buffering uploads to do so.
+type noAuth struct{}
+
+func (noAuth) Authorize(*http.Client, *http.Request, string) error       { return nil }
+func (noAuth) Verify(*http.Client, *http.Response, string) (bool, error) { return false, nil }
+func (noAuth) Clone() gowebdav.Authenticator                             { return noAuth{} }
+func (noAuth) Close() error                                              { return nil }

@@ -1,0 +1,112 @@
+// Package webdav stores snapshots on a WebDAV server.
+//
+// gowebdav builds the requests. Its results are not used, because it reports
+// success for deletions that failed and hides the cause of errors: each reply is
+// captured in the transport and judged here.
+//
+// Of Snapkeep it imports only package storage and its internals.
+package webdav
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/snapkeep/snapkeep/pkg/storage"
+	"github.com/snapkeep/snapkeep/pkg/storage/internal/coalesce"
+)
+
+const (
+	defaultTimeout     = time.Minute
+	defaultConnections = 32
+)
+
+// Config describes a server. Only URL is required.
+type Config struct {
+	// URL is the base folder. See [NormalizeURL].
+	URL string
+	// Username and Password are sent as Basic or Digest, once the server asks.
+	Username, Password string
+	// CACert holds PEM certificates to trust besides those of the system.
+	CACert string
+	// Timeout ends a request that makes no progress for this long. Waiting for
+	// the data to upload does not count. The default is a minute.
+	Timeout time.Duration
+	// Connections is the number of concurrent calls to keep connections open
+	// for. It is not a limit. The default is 32.
+	Connections int
+	// Spool copies an upload of unknown length to a temporary file in SpoolDir
+	// first, for servers that need to be told the length.
+	Spool    bool
+	SpoolDir string
+	// Throttle, if set, is called before each request, and may delay or fail it.
+	Throttle func(context.Context) error
+}
+
+// Backend is a folder on a WebDAV server.
+type Backend struct {
+	cfg       Config
+	base      *url.URL
+	transport *http.Transport
+	login     *login
+	listings  coalesce.Group
+}
+
+var _ storage.Backend = (*Backend)(nil)
+
+// New returns the backend for cfg, without sending anything.
+func New(cfg Config) (*Backend, error) {
+	base, err := parseURL(cfg.URL)
+	if err != nil {
+		return nil, badConfig(err)
+	}
+	roots, err := trustedRoots(cfg.CACert)
+	if err != nil {
+		return nil, badConfig(err)
+	}
+	cfg.Timeout = cmp.Or(max(cfg.Timeout, 0), defaultTimeout)
+	cfg.Connections = cmp.Or(max(cfg.Connections, 0), defaultConnections)
+	return &Backend{
+		cfg:   cfg,
+		base:  base,
+		login: &login{username: cfg.Username, password: cfg.Password},
+		transport: &http.Transport{
+			Proxy:                  http.ProxyFromEnvironment,
+			TLSClientConfig:        &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12},
+			TLSHandshakeTimeout:    cfg.Timeout,
+			MaxIdleConnsPerHost:    cfg.Connections + 1, // one for the shared identity check
+			IdleConnTimeout:        time.Minute,
+			MaxResponseHeaderBytes: maxReply,
+			DisableCompression:     true,
+		},
+	}, nil
+}
+
+// Close implements [storage.Backend].
+func (b *Backend) Close() error {
+	b.transport.CloseIdleConnections()
+	return nil
+}
+
+// trustedRoots returns nil, which means those of the system, for no certificates.
+func trustedRoots(pem string) (*x509.CertPool, error) {
+	var roots *x509.CertPool
+	if pem != "" {
+		if roots, _ = x509.SystemCertPool(); roots == nil {
+			roots = x509.NewCertPool()
+		}
+		if !roots.AppendCertsFromPEM([]byte(pem)) {
+			return nil, errors.New("the CA certificate is not a certificate in PEM format")
+		}
+	}
+	return roots, nil
+}
+
+func badConfig(err error) error {
+	return storage.Classify(&storage.Error{Kind: storage.KindConfig, TargetWide: true, Err: err})
+}
