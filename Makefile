@@ -1,0 +1,45 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+TAGS := nomsgpack
+RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+
+.DEFAULT_GOAL := help
+.PHONY: help run demo build test lint generate clean
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
+
+run: build ## Start the hub; ARGS="--listen :8420" passes flags
+	@$(if $(SNAPKEEP_DATABASE_URL)$(findstring --database-url,$(ARGS)),,tools/install-deps.sh run)
+	@exec bin/snapkeep serve $(ARGS)
+
+demo: build ## Start a hub on throwaway data, with history to look at
+	@tools/install-deps.sh run
+	@exec bin/snapkeep demo $(ARGS)
+
+build: ## Build bin/snapkeep
+	CGO_ENABLED=0 go build -tags $(TAGS) -ldflags '-X main.version=$(VERSION)' -o bin/snapkeep ./services/snapkeep
+
+# -count=1, because the test cache sees neither the binary nor the servers that tests run.
+test: ## Run all tests; ARGS="-run Delete -v" passes flags
+	@tools/install-deps.sh test
+	go test -tags $(TAGS) -count=1 -timeout 15m $(RACE) ./... $(ARGS)
+	go -C e2e test -tags $(TAGS) -count=1 -timeout 15m ./... $(ARGS)
+
+lint: bin/golangci-lint ## Run the linters on both modules
+	bin/golangci-lint run ./...
+	cd e2e && ../bin/golangci-lint run ./...
+
+generate: bin/sqlc bin/oapi-codegen ## Regenerate the code for the queries and the API
+	bin/sqlc generate -f internal/postgres/sqlc.yaml
+	bin/oapi-codegen -config pkg/client/oapi-codegen.yaml schemas/openapi.yaml
+	bin/oapi-codegen -config services/api/rest/oapi-codegen.yaml schemas/openapi.yaml
+
+clean: ## Remove what was built; the hub's data stays
+	rm -rf bin dist
+
+# The tools have a module outside go.work, so that they cannot raise the product's versions.
+bin/golangci-lint: TOOL = github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+bin/oapi-codegen: TOOL = github.com/oapi-codegen/oapi-codegen/v2/cmd/oapi-codegen
+bin/sqlc: TOOL = github.com/sqlc-dev/sqlc/cmd/sqlc
+bin/golangci-lint bin/oapi-codegen bin/sqlc: tools/go.mod tools/go.sum
+	GOWORK=off CGO_ENABLED=0 go -C tools build -o ../$@ $(TOOL)
