@@ -1,0 +1,23 @@
+# Build from the repository's root: docker build -f deploy/Dockerfile .
+# The image holds no PostgreSQL, so serve needs SNAPKEEP_DATABASE_URL.
+FROM golang:1.26-alpine AS build
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+ARG VERSION=dev
+RUN CGO_ENABLED=0 go build -trimpath -tags nomsgpack -ldflags "-s -w -X main.version=$VERSION" -o /snapkeep ./services/snapkeep
+
+FROM alpine:3
+# A new named volume takes its owner from the directory that it is mounted on.
+RUN apk add --no-cache ca-certificates tzdata \
+    && addgroup -g 10001 snapkeep \
+    && adduser -D -H -u 10001 -G snapkeep -h /var/lib/snapkeep snapkeep \
+    && install -d -o snapkeep -g snapkeep /var/lib/snapkeep /backups /secrets/hub /secrets/postgres /secrets/webdav
+COPY deploy/generate-secrets.sh /usr/local/bin/generate-secrets
+COPY --from=build /snapkeep /usr/local/bin/snapkeep
+USER 10001:10001
+ENV SNAPKEEP_DATA_DIR=/var/lib/snapkeep SNAPKEEP_LISTEN=0.0.0.0:8420
+EXPOSE 8420
+ENTRYPOINT ["snapkeep"]
+CMD ["serve"]
