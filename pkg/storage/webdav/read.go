@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/studio-b12/gowebdav"
 
@@ -87,24 +88,37 @@ func (b *Backend) ReadFile(ctx context.Context, path string, limit int) ([]byte,
 	case r.isPage() && path == storage.IdentityFile:
 		return nil, r.notWebDAV("it is a web page")
 	}
-	if err := b.checkFresh(ctx, r); err != nil {
+	if outdated, err := b.outwaitCache(ctx, r); err != nil {
 		return nil, err
+	} else if outdated {
+		return b.ReadFile(ctx, path, limit)
 	}
 	return r.body[:min(limit, len(r.body))], nil
 }
 
-// checkFresh guards against lighttpd, which keeps serving an open file for a
-// second after its folder was swapped. Its PROPFIND looks at the disk.
-func (b *Backend) checkFresh(ctx context.Context, r reply) error {
+// lighttpdCache outlasts the second for which lighttpd answers a GET from a file
+// that it has open, even if another has taken its place or its folder is gone.
+const lighttpdCache = 2 * time.Second
+
+// outwaitCache reports whether the reply to a GET may have been outdated, after
+// waiting until the next one will not be. It relies on PROPFIND, for which
+// lighttpd does look at the disk.
+func (b *Backend) outwaitCache(ctx context.Context, r reply) (outdated bool, err error) {
 	if !strings.HasPrefix(r.header.Get("Server"), "lighttpd") {
-		return nil
+		return false, nil
 	}
 	res, err := b.stat(ctx, r.path)
 	if err != nil {
-		return err
+		return false, err
 	}
-	if served := r.header.Get("ETag"); served != "" && res.etag != "" && served != res.etag {
-		return &storage.Error{Kind: storage.KindNetwork, Summary: "the server sent an outdated copy of " + r.path}
+	if last, _ := b.etags.LoadOrStore(r.path, res.etag); last == res.etag {
+		return false, nil
 	}
-	return nil
+	select {
+	case <-time.After(lighttpdCache):
+		b.etags.Store(r.path, res.etag)
+		return true, nil
+	case <-ctx.Done():
+		return false, ctx.Err()
+	}
 }

@@ -15,6 +15,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"sync"
 	"time"
 
 	"github.com/snapkeep/snapkeep/pkg/storage"
@@ -55,6 +56,7 @@ type Backend struct {
 	transport *http.Transport
 	login     *login
 	listings  coalesce.Group
+	etags     sync.Map // of the files read, by path; see outwaitCache
 }
 
 var _ storage.Backend = (*Backend)(nil)

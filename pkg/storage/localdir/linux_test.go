@@ -1,0 +1,160 @@
+//go:build linux
+
+package localdir
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/snapkeep/snapkeep/pkg/storage"
+)
+
+// rerun runs the test in a child process with the attributes, and reports
+// whether it did. In that child it returns false.
+func rerun(t *testing.T, attr *syscall.SysProcAttr) bool {
+	const marker = "LOCALDIR_TEST_CHILD"
+	if os.Getenv(marker) != "" {
+		return false
+	}
+	cmd := exec.CommandContext(t.Context(), "/proc/self/exe", "-test.v", "-test.run=^"+t.Name()+"$")
+	cmd.Env, cmd.Dir, cmd.SysProcAttr = []string{marker + "=1"}, "/", attr
+	out, err := cmd.CombinedOutput()
+	if _, ran := errors.AsType[*exec.ExitError](err); err != nil && !ran {
+		t.Skipf("this system does not allow the child process: %v", err)
+	}
+	require.NoError(t, err, "%s", out)
+	if strings.Contains(string(out), "--- SKIP") {
+		t.Skipf("%s", out)
+	}
+	return true
+}
+
+// rerunUnprivileged is for tests of permissions, which do not bind root.
+func rerunUnprivileged(t *testing.T) bool {
+	const nobody = 65534
+	return os.Geteuid() == 0 && rerun(t, &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}})
+}
+
+// rerunWithOwnMounts is for tests that mount. Their mounts end with the child.
+func rerunWithOwnMounts(t *testing.T) bool {
+	attr := &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS}
+	if os.Geteuid() != 0 {
+		attr.Cloneflags = syscall.CLONE_NEWUSER
+		attr.UidMappings = []syscall.SysProcIDMap{{HostID: os.Geteuid(), Size: 1}}
+		attr.GidMappings = []syscall.SysProcIDMap{{HostID: os.Getegid(), Size: 1}}
+	}
+	return rerun(t, attr)
+}
+
+func bind(t *testing.T, from, to string) {
+	err := syscall.Mount(from, to, "", syscall.MS_BIND, "")
+	if errors.Is(err, os.ErrPermission) {
+		t.Skipf("this system does not allow mounts: %v", err)
+	}
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, syscall.Unmount(to, 0)) })
+}
+
+func TestOwnReadOnlyFoldersAreRemoved(t *testing.T) {
+	if rerunUnprivileged(t) {
+		return
+	}
+	target := newTarget(t, "job/run/a/b/data")
+	require.NoError(t, os.Chmod("job/run/a/b", 0))
+	require.NoError(t, os.Chmod("job/run/a", 0o500))
+	require.NoError(t, os.Chmod("job/run", 0o500))
+	_, err := target.Delete(t.Context(), []string{"job/run/"})
+	require.NoError(t, err)
+	require.NoDirExists(t, "job/run")
+}
+
+func TestProtectedJobFolderBlocksUntilMended(t *testing.T) {
+	if rerunUnprivileged(t) {
+		return
+	}
+	target := newTarget(t, "job/run/data")
+	for _, mode := range []os.FileMode{0, 0o400, 0o500} {
+		require.NoError(t, os.Chmod("job", mode))
+		_, err := target.Delete(t.Context(), []string{"job/run/"})
+		requireKind(t, storage.KindAuth, err)
+	}
+	require.NoError(t, os.Chmod("job", 0o700))
+	_, err := target.Delete(t.Context(), []string{"job/run/"})
+	require.NoError(t, err)
+}
+
+func TestReadOnlyBaseIsOnlyAWarning(t *testing.T) {
+	if rerunUnprivileged(t) {
+		return
+	}
+	target := newTarget(t)
+	require.NoError(t, os.Chmod(".", 0o500))
+	defer func() { require.NoError(t, os.Chmod(".", 0o700)) }()
+	p, err := target.Probe(t.Context())
+	require.NoError(t, err)
+	require.Len(t, p.Warnings, 1)
+}
+
+func TestBindMountsAreNotEntered(t *testing.T) {
+	if rerunWithOwnMounts(t) {
+		return
+	}
+	target := newTarget(t, "precious/run/data", "job/holds/mount/x", "job/is/x", "mounted/x")
+	for _, point := range []string{"job/holds/mount", "job/is", "mounted"} {
+		bind(t, "precious", point)
+	}
+	for _, path := range []string{"job/holds/", "job/is/", "mounted/run/"} {
+		_, err := target.Delete(t.Context(), []string{path})
+		requireKind(t, storage.KindConfig, err)
+		require.FileExists(t, "precious/run/data")
+	}
+
+	job, err := os.Open("job")
+	require.NoError(t, err)
+	defer job.Close()
+	for name, want := range map[string]bool{"is": true, "holds": false} {
+		mounted, err := mountIDsDiffer(int(job.Fd()), name)
+		require.NoError(t, err)
+		require.Equal(t, want, mounted, name)
+	}
+}
+
+func TestBaseMayBeAMountThatComesAndGoes(t *testing.T) {
+	if rerunWithOwnMounts(t) {
+		return
+	}
+	share, point := t.TempDir(), t.TempDir()
+	require.NoError(t, os.MkdirAll(share+"/job/run", 0o750))
+	bind(t, share, point)
+	b, err := New(point)
+	require.NoError(t, err)
+	identity, err := storage.Identify(t.Context(), b, false)
+	require.NoError(t, err)
+	target := storage.NewTarget(b, identity)
+
+	require.NoError(t, syscall.Unmount(point, 0), "the backend must not keep the mount busy")
+	_, err = target.Delete(t.Context(), []string{"job/run/"})
+	require.ErrorIs(t, err, storage.ErrNoIdentity)
+
+	require.NoError(t, syscall.Mount(share, point, "", syscall.MS_BIND, ""))
+	d, err := target.Delete(t.Context(), []string{"job/run/"})
+	require.NoError(t, err)
+	require.True(t, d.Found)
+}
+
+func TestNamedPipesBlockNothing(t *testing.T) {
+	target := newTarget(t, "job/run/data")
+	require.NoError(t, syscall.Mkfifo("job/run/pipe", 0o600))
+	_, err := target.Delete(t.Context(), []string{"job/run/"})
+	require.NoError(t, err)
+
+	require.NoError(t, os.Remove(storage.IdentityFile))
+	require.NoError(t, syscall.Mkfifo(storage.IdentityFile, 0o600))
+	requireKind(t, storage.KindConfig, target.Check(t.Context()))
+}
