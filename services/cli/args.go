@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+var (
+	idPattern   = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,63}$`)
+	runPattern  = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+	spanPattern = regexp.MustCompile(`^(\d{1,4})(s|min|h|d|w)$`)
+	spanUnits   = map[string]time.Duration{"s": time.Second, "min": time.Minute, "h": time.Hour, "d": 24 * time.Hour, "w": 7 * 24 * time.Hour}
+)
+
+// parser checks an argument and returns it in its plain form.
+type parser func(string) (string, error)
+
+// positional takes one argument for each parser, of which the first few are required, and replaces
+// each by its plain form.
+func positional(required int, parsers ...parser) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) (err error) {
+		if len(args) < required || len(args) > len(parsers) {
+			return wrongArguments(cmd)
+		}
+		for i, arg := range args {
+			if args[i], err = parsers[i](arg); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+func wrongArguments(cmd *cobra.Command) error {
+	return fmt.Errorf("wrong number of arguments: the form is '%s %s'", cmd.Parent().CommandPath(), cmd.Use)
+}
+
+// optional is a flag that leaves *field nil unless it is given, as the API's optional fields want.
+func optional[T any](field **T, parse func(string) (T, error)) pflag.Value {
+	return optionalFlag(func(arg string) error {
+		if *field != nil {
+			return errors.New("the flag was given twice")
+		}
+		value, err := parse(arg)
+		*field = &value
+		return err
+	})
+}
+
+type optionalFlag func(string) error
+
+func (set optionalFlag) Set(arg string) error { return set(arg) }
+func (optionalFlag) String() string           { return "" }
+func (optionalFlag) Type() string             { return "string" }
+
+func parseText(arg string) (string, error) { return arg, nil }
+
+// parseWords takes one or more values of an enumeration. The hub knows which exist.
+func parseWords[T ~string](arg string) (T, error) {
+	words := strings.Fields(strings.ToLower(strings.ReplaceAll(arg, ",", " ")))
+	if len(words) == 0 {
+		return "", errors.New("it is empty")
+	}
+	return T(strings.Join(words, ",")), nil
+}
+
+// parseID also keeps "" and ".." out of routes, where they would name another resource.
+func parseID(arg string) (string, error) {
+	id := strings.TrimSpace(arg)
+	if !idPattern.MatchString(id) {
+		return "", fmt.Errorf("%q is not an id: use up to 64 of a-z, 0-9, - and _, starting with a letter or digit", arg)
+	}
+	return id, nil
+}
+
+// parseRun takes only whole ids: a prefix that is unique today may name another snapshot tomorrow.
+func parseRun(arg string) (string, error) {
+	id := strings.ToLower(strings.TrimSpace(arg))
+	if !runPattern.MatchString(id) {
+		return "", fmt.Errorf("%.80q is not a run id: give the whole UUID, as 'snapkeep snapshots list' shows it", arg)
+	}
+	return id, nil
+}
+
+func parseCount(arg string) (int, error) {
+	n, err := strconv.Atoi(strings.TrimSpace(arg))
+	if err != nil || n < 1 {
+		return 0, errors.New("want a whole number, 1 or more")
+	}
+	return n, nil
+}
+
+func parseAmount(arg string) (int64, error) {
+	n, err := strconv.ParseInt(strings.TrimSpace(arg), 10, 64)
+	if err != nil || n < 0 {
+		return 0, errors.New("want a whole number, 0 or more")
+	}
+	return n, nil
+}
+
+func parsePast(arg string) (time.Time, error)   { return parseTime(arg, -1) }
+func parseFuture(arg string) (time.Time, error) { return parseTime(arg, +1) }
+
+// parseTime takes a time, which is local unless it has an offset, or a span from now.
+func parseTime(arg string, direction time.Duration) (time.Time, error) {
+	arg = strings.TrimSpace(arg)
+	if match := spanPattern.FindStringSubmatch(arg); match != nil {
+		n, _ := strconv.Atoi(match[1])
+		return time.Now().Add(direction * time.Duration(n) * spanUnits[match[2]]).UTC(), nil
+	}
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
+		if t, err := time.ParseInLocation(layout, strings.Replace(strings.ToUpper(arg), " ", "T", 1), time.Local); err == nil {
+			return t.UTC(), nil
+		}
+	}
+	return time.Time{}, errors.New(`want a time such as 2026-01-31, "2026-01-31 18:00" or 2026-01-31T18:00:00Z, or a span such as 30min, 12h, 7d or 2w`)
+}
+
+func addPeriodFlags(cmd *cobra.Command, from, to **time.Time) {
+	cmd.Flags().Var(optional(from, parsePast), "from", "only those that ended at or after `TIME`, such as 2026-01-31 or 7d (ago)")
+	cmd.Flags().Var(optional(to, parsePast), "to", "only those that ended before `TIME`")
+}
+
+func addReasonFlag(cmd *cobra.Command, reason **string) {
+	cmd.Flags().Var(optional(reason, parseText), "reason", "`TEXT` for the log that says why")
+}

@@ -1,0 +1,184 @@
+package cli
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/snapkeep/snapkeep/pkg/client"
+)
+
+const archiveName = "backup.tar.zst"
+
+// producer writes a backup's one file, and returns its format and counts. It sets Error in the
+// result if the file is usable but lacks something.
+type producer func(ctx context.Context, w io.Writer) (client.RunResult, error)
+
+func (s *session) backupCommand() *cobra.Command {
+	var name, node *string
+	cmd := &cobra.Command{
+		Use:   "backup JOB (PATH... | --name FILE -- COMMAND...)",
+		Short: "Back up files, or the output of a command",
+		Long: `Back up files as ` + archiveName + `, which stock tar and zstd restore, or store a command's output.
+The data streams through the hub, so this machine needs only a reporter token.
+
+A missing PATH, or a command that exits with another code than 0, fails the run. If files below a PATH
+are unreadable or change while being read, each is named, the snapshot is kept, and the exit code is 3.`,
+		Example: `  snapkeep backup photos ~/Pictures
+  snapkeep backup shop-db --name db.sql -- pg_dump shop`,
+		Args: func(cmd *cobra.Command, args []string) (err error) {
+			switch dash := cmd.ArgsLenAtDash(); {
+			case len(args) < 2:
+				return wrongArguments(cmd)
+			case name != nil && dash != 1:
+				return errors.New("with --name, the job is followed by -- and the command")
+			case name == nil && dash >= 0:
+				return errors.New("a command's output needs a file name: add --name FILE before --")
+			}
+			args[0], err = parseID(args[0])
+			return err
+		},
+		ValidArgsFunction: func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+			if len(args) > 0 {
+				return nil, cobra.ShellCompDirectiveDefault
+			}
+			return s.completeEach(s.jobChoices)(cmd, args, prefix)
+		},
+		RunE: s.run(func(ctx context.Context, args []string) error {
+			began := time.Now()
+			// The run starts before anything is read, so that every failure leaves a record.
+			run, err := s.startRun(ctx, args[0], client.NewRun{NodeID: node})
+			if err != nil {
+				return err
+			}
+			result, err := s.store(ctx, run, name, args[1:])
+			if err != nil {
+				return s.failRun(ctx, run, err)
+			}
+			result.Status = client.RunResultStatusSuccess
+			ended, err := s.completeRun(ctx, run.RunID, result, completePatience)
+			if err != nil {
+				return s.failRun(ctx, run, err)
+			}
+			if err := s.print(ended, backupSummary(ended, time.Since(began))); err != nil || result.Error == nil {
+				return err
+			}
+			return exitf(exitIncomplete, "%s", *result.Error)
+		}),
+	}
+	cmd.Flags().Var(optional(&name, parseFileName), "name", "store the command's output as `FILE`")
+	addNodeFlag(cmd, &node)
+	return cmd
+}
+
+func parseFileName(arg string) (string, error) {
+	if arg == "" || arg == "." || arg == ".." || strings.ContainsAny(arg, `/\`) {
+		return "", errors.New("want a plain file name such as db.sql, without a directory")
+	}
+	return arg, nil
+}
+
+// store uploads the output of the command in args as name or, without a name, the paths in args.
+func (s *session) store(ctx context.Context, run client.Run, name *string, args []string) (client.RunResult, error) {
+	bar := s.startProgress("Backing up", -1)
+	defer bar.clear()
+	var (
+		produce producer
+		err     error
+	)
+	if name != nil {
+		produce, err = s.commandProducer(args, bar)
+	} else {
+		name = new(archiveName)
+		produce, err = archiveProducer(run, args, bar)
+	}
+	if err != nil {
+		return client.RunResult{}, err
+	}
+	return s.upload(ctx, run.RunID, *name, produce)
+}
+
+// upload streams a producer's output to the hub, and checks what the hub says it stored. Whichever
+// side fails first stops the other and gives the error. A failed producer breaks the request off,
+// so that the hub cannot take a part for the whole.
+func (s *session) upload(ctx context.Context, runID, name string, produce producer) (client.RunResult, error) {
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	body, pipe := io.Pipe()
+	context.AfterFunc(ctx, func() { _ = pipe.CloseWithError(context.Cause(ctx)) })
+
+	var (
+		result   client.RunResult
+		sent     meter
+		hash     = sha256.New()
+		produced = make(chan struct{})
+	)
+	go func() {
+		defer close(produced)
+		var err error
+		if result, err = produce(ctx, io.MultiWriter(pipe, hash, &sent)); err != nil || ctx.Err() != nil {
+			abort(err)
+			return
+		}
+		_ = pipe.Close()
+	}()
+	// NopCloser, or the producer would fail on the closed pipe before the hub's reason is known.
+	stored, err := decode[client.RunFile](s.api.UploadRunFileWithBody(ctx, runID, name, "application/octet-stream", io.NopCloser(body)))
+	if err != nil {
+		abort(err)
+	}
+	_ = body.CloseWithError(errors.New("the hub answered before the upload had ended"))
+	<-produced
+	if ctx.Err() != nil {
+		return result, context.Cause(ctx)
+	}
+
+	sum := hex.EncodeToString(hash.Sum(nil))
+	if stored.Size == nil || *stored.Size != sent.bytes || text(stored.Sha256) != sum {
+		return result, fmt.Errorf("the hub stored %s bytes with SHA-256 %s, but %s bytes with %s were sent",
+			number(stored.Size), text(stored.Sha256), number(&sent.bytes), sum)
+	}
+	return result, nil
+}
+
+// meter counts what is written to it.
+type meter struct {
+	bytes int64
+	bar   progress
+}
+
+func (m *meter) Write(p []byte) (int, error) {
+	m.bytes += int64(len(p))
+	m.bar.set(m.bytes)
+	return len(p), nil
+}
+
+// failRun tells the hub why a run failed, even after a signal, and returns the command's error.
+func (s *session) failRun(ctx context.Context, run client.Run, cause error) error {
+	cause = readable(explain(ctx, cause))
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*failPatience)
+	defer cancel()
+	ended, err := s.completeRun(ctx, run.RunID, client.RunResult{Status: client.RunResultStatusFailed, Error: new(cause.Error())}, failPatience)
+	if err != nil {
+		return fmt.Errorf("%w\nThe end of run %s could not be reported (%v): see 'snapkeep runs show %[2]s'", cause, run.RunID, err.Error())
+	}
+	if s.json {
+		_ = s.printJSON(ended) // the cause matters more than a failed print
+	}
+	return fmt.Errorf("run %s failed: %w", run.RunID, cause)
+}
+
+func backupSummary(run client.Run, took time.Duration) table {
+	stored := size(run.StoredBytes)
+	if text(run.Format) == archiveFormat && run.SourceFiles != nil {
+		stored = fmt.Sprintf("%s (%s, %s)", stored, plural(*run.SourceFiles, "file"), size(run.SourceBytes))
+	}
+	return table{{"Run", run.RunID}, {"Stored", stored + " in " + duration(took)}, {"Location", run.Location}}
+}

@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/snapkeep/snapkeep/pkg/client"
+)
+
+// commandGrace is how long a command gets between being asked to stop and being killed.
+const commandGrace = 3 * time.Second
+
+// commandProducer runs argv, without a shell. Errors name only the program: arguments may be secret.
+func (s *session) commandProducer(argv []string, bar progress) (producer, error) {
+	if _, err := exec.LookPath(argv[0]); err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context, w io.Writer) (client.RunResult, error) {
+		ctx, stop := context.WithCancel(ctx)
+		defer stop()
+		stderr := &tail{bar: bar}
+		cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+		cmd.Stdin, cmd.Stderr, cmd.WaitDelay = s.stdin, stderr, commandGrace
+		cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+		// Not cmd.Stdout, whose copy WaitDelay would cut short when the upload is slow.
+		stdout, err := cmd.StdoutPipe()
+		if err != nil {
+			return client.RunResult{}, err
+		}
+		if err := cmd.Start(); err != nil {
+			return client.RunResult{}, err
+		}
+		context.AfterFunc(ctx, func() { _ = stdout.Close() })
+
+		written, err := io.Copy(io.MultiWriter(w, &meter{bar: bar}), stdout)
+		if err != nil {
+			stop()
+			_ = cmd.Wait()
+			return client.RunResult{}, err
+		}
+		// ErrWaitDelay follows a clean exit that left a helper, such as ssh's, holding standard error.
+		if err := cmd.Wait(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+			return client.RunResult{}, fmt.Errorf("%s: %w%s", argv[0], err, stderr.lastLine())
+		}
+		if written == 0 {
+			bar.note("warning: %s succeeded, but wrote nothing to its standard output", argv[0])
+		}
+		return client.RunResult{Format: new("raw"), SourceFiles: new(int64(1)), SourceBytes: &written}, nil
+	}, nil
+}
+
+// tail passes a command's standard error on, and keeps its end, which usually says why it failed.
+type tail struct {
+	bar  progress
+	kept []byte
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	const keep = 500
+	t.kept = append(t.kept, p...)
+	t.kept = t.kept[max(0, len(t.kept)-keep):]
+	t.bar.clear()
+	_, _ = t.bar.s.stderr.Write(p) // a lost log must not cost the backup
+	return len(p), nil
+}
+
+func (t *tail) lastLine() string {
+	kept := strings.TrimSpace(string(t.kept))
+	if kept == "" {
+		return ""
+	}
+	return ": " + kept[strings.LastIndexAny(kept, "\r\n")+1:]
+}

@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/snapkeep/snapkeep/pkg/client"
+)
+
+// choices lists what a shell may offer, as "value\tdescription". A failure offers nothing.
+type choices func(ctx context.Context) []string
+
+// completeEach offers the choices for every argument.
+func (s *session) completeEach(list choices) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+		if s.connect() != nil {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		ctx, cancel := context.WithTimeout(cmd.Context(), 2*time.Second)
+		defer cancel()
+		return slices.DeleteFunc(list(ctx), func(choice string) bool {
+			value, _, _ := strings.Cut(choice, "\t")
+			return !strings.HasPrefix(value, prefix) || slices.Contains(args, value)
+		}), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+	}
+}
+
+// completeFirst offers the choices for the first argument only.
+func (s *session) completeFirst(list choices) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+		if len(args) > 0 {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		return s.completeEach(list)(cmd, args, prefix)
+	}
+}
+
+// completeFlags serves the flags that mean the same in every command.
+func (s *session) completeFlags(cmd *cobra.Command) {
+	for name, complete := range map[string]cobra.CompletionFunc{"job": s.completeEach(s.jobChoices), "target": s.completeEach(s.targetChoices)} {
+		if cmd.Flags().Lookup(name) != nil {
+			_ = cmd.RegisterFlagCompletionFunc(name, complete)
+		}
+	}
+}
+
+// addChoiceFlag adds an optional flag whose values are shown in its help and offered by the shell.
+func addChoiceFlag[T ~string](cmd *cobra.Command, field **T, name, usage string, values ...string) {
+	cmd.Flags().Var(optional(field, parseWords[T]), name, usage+": "+strings.Join(values, ", "))
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
+}
+
+func describe[T any](list page[T], choice func(T) (value, description string)) []string {
+	var described []string
+	for _, item := range list.Items {
+		value, description := choice(item)
+		described = append(described, printable(value)+"\t"+printable(description))
+	}
+	return described
+}
+
+func (s *session) targetChoices(ctx context.Context) []string {
+	list, _ := s.targets(ctx, window{})
+	return describe(list, func(t client.Target) (string, string) { return t.ID, t.Location })
+}
+
+func (s *session) jobChoices(ctx context.Context) []string {
+	list, _ := s.jobs(ctx, window{})
+	return describe(list, func(j client.Job) (string, string) { return j.ID, j.Name })
+}
+
+func (s *session) tokenChoices(ctx context.Context) []string {
+	list, _ := s.tokens(ctx, window{})
+	return describe(list, func(t client.Token) (string, string) { return t.ID, t.Name })
+}
+
+func (s *session) runChoices(ctx context.Context) []string {
+	list, _ := s.runs(ctx, client.ListRunsParams{}, window{limit: new(maxPage)})
+	return describe(list, func(r client.Run) (string, string) { return r.RunID, r.JobID + " " + when(&r.StartedAt) })
+}
+
+func (s *session) snapshotChoices(ctx context.Context) []string {
+	list, _ := s.snapshots(ctx, client.ListSnapshotsParams{Status: new("present,deleting,missing,error")}, window{limit: new(maxPage)})
+	return describe(list, func(snap client.Snapshot) (string, string) { return snap.RunID, snap.JobID + " " + when(&snap.EndedAt) })
+}
+
+func (s *session) taskChoices(ctx context.Context) []string {
+	list, _ := s.tasks(ctx, client.ListDeleteTasksParams{}, window{limit: new(maxPage)})
+	return describe(list, func(t client.Task) (string, string) { return t.RunID, t.JobID + " " + string(t.Status) })
+}

@@ -1,0 +1,238 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/snapkeep/snapkeep/pkg/client"
+)
+
+func (s *session) deletionsCommand() *cobra.Command {
+	return group("deletions", "Follow and steer the queue of deletions", s.deletionsList(), s.deletionsLog(), s.deletionsRetry(), s.deletionsIgnore())
+}
+
+func addTaskFilters(cmd *cobra.Command, filter *client.ListDeleteTasksParams) {
+	addChoiceFlag(cmd, &filter.Status, "status", "only those in this comma-separated `LIST`",
+		"queued", "running", "retrying", "blocked", "abandoned", "done", "ignored")
+	addChoiceFlag(cmd, &filter.ErrorKind, "error-kind", "only those whose last error is of this `KIND`", "auth", "config", "network", "http", "unknown")
+	cmd.Flags().Var(optional(&filter.JobID, parseID), "job", "only those of the job with this `ID`")
+	cmd.Flags().Var(optional(&filter.TargetID, parseID), "target", "only those on the target with this `ID`")
+}
+
+func (s *session) tasks(ctx context.Context, params client.ListDeleteTasksParams, w window) (page[client.Task], error) {
+	return collect[client.Task](w, func(limit *int, cursor *string) (*http.Response, error) {
+		params.Limit, params.Cursor = limit, cursor
+		return s.api.ListDeleteTasks(ctx, &params)
+	})
+}
+
+func (s *session) deletionsList() *cobra.Command {
+	var (
+		filter client.ListDeleteTasksParams
+		w      window
+	)
+	cmd := &cobra.Command{
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List deletions, newest first",
+		Example: "  snapkeep deletions list\n  snapkeep deletions list --status blocked,abandoned --target nas",
+		Args:    positional(0),
+		RunE: s.run(func(ctx context.Context, _ []string) error {
+			empty := "No deletions match."
+			if filter == (client.ListDeleteTasksParams{}) {
+				empty = "No deletions yet. Request one with: snapkeep snapshots delete RUN"
+			}
+			if err := s.jobFilter(ctx, nil, &filter.JobID); err != nil {
+				return err
+			}
+			list, err := s.tasks(ctx, filter, w)
+			if err != nil {
+				return err
+			}
+			return printPage(s, list, empty, taskTable)
+		}),
+	}
+	addTaskFilters(cmd, &filter)
+	w.addFlags(cmd)
+	return cmd
+}
+
+func (s *session) deletionsLog() *cobra.Command {
+	var w window
+	cmd := &cobra.Command{
+		Use:               "log RUN",
+		Short:             "Show who asked for a deletion, and how each attempt went",
+		Example:           "  snapkeep deletions log " + exampleRun,
+		Args:              positional(1, parseRun),
+		ValidArgsFunction: s.completeFirst(s.taskChoices),
+		RunE: s.run(func(ctx context.Context, args []string) error {
+			snapshot, err := decode[client.Snapshot](s.api.FindSnapshot(ctx, args[0]))
+			if err != nil {
+				return err
+			}
+			list, err := collect[client.Event](w, func(limit *int, cursor *string) (*http.Response, error) {
+				return s.api.ListDeleteEvents(ctx, snapshot.JobID, snapshot.RunID, &client.ListDeleteEventsParams{Limit: limit, Cursor: cursor})
+			})
+			if err != nil {
+				return err
+			}
+			if err := printPage(s, list, "Nobody has asked to delete this snapshot.", eventTable); err != nil {
+				return err
+			}
+			if task := snapshot.DeleteTask; task != nil && !done(*task) && !s.json {
+				s.note("The deletion is %s.", task.Status)
+				for _, remark := range taskRemarks(*task) {
+					s.note("  %s", remark)
+				}
+			}
+			return nil
+		}),
+	}
+	w.addFlags(cmd)
+	return cmd
+}
+
+func (s *session) deletionsRetry() *cobra.Command {
+	return s.steer("Retried", client.ClientInterface.RetryDeleteTasks, &cobra.Command{
+		Use:   "retry [RUN...]",
+		Short: "Try deletions again now, with a fresh budget of attempts",
+		Long: `Try deletions again now, with a fresh budget of attempts. Name them ("-" reads ids from standard
+input), or select them with filters. Filters select ignored deletions only if --status says so.`,
+		Example: "  snapkeep deletions retry " + exampleRun + "\n  snapkeep deletions retry --target nas --status blocked,abandoned",
+	})
+}
+
+func (s *session) deletionsIgnore() *cobra.Command {
+	return s.steer("Ignored", client.ClientInterface.IgnoreDeleteTasks, &cobra.Command{
+		Use:   "ignore [RUN...]",
+		Short: "Stop trying to delete snapshots",
+		Long: `Stop trying to delete snapshots. Name them ("-" reads ids from standard input), or select them with
+filters. Whatever data is left stays, and 'snapkeep deletions retry' takes them up again.`,
+		Example: "  snapkeep deletions ignore " + exampleRun + " --reason 'kept for the audit'\n  snapkeep deletions ignore --job old-db --status abandoned",
+	})
+}
+
+type taskRoute func(client.ClientInterface, context.Context, client.TaskSelection, ...client.RequestEditorFn) (*http.Response, error)
+
+// steer completes a command that sends a selection of tasks to a route.
+func (s *session) steer(verb string, route taskRoute, cmd *cobra.Command) *cobra.Command {
+	var (
+		filter client.ListDeleteTasksParams
+		reason *string
+	)
+	addTaskFilters(cmd, &filter)
+	addReasonFlag(cmd, &reason)
+	cmd.ValidArgsFunction = s.completeEach(s.taskChoices)
+	cmd.Args = cobra.MatchAll(runArgs(0), func(_ *cobra.Command, args []string) error {
+		if (len(args) == 0) == (filter == client.ListDeleteTasksParams{}) {
+			return errors.New("give either run ids or filters")
+		}
+		return nil
+	})
+	cmd.RunE = s.run(func(ctx context.Context, args []string) error {
+		ids, err := s.runIDs(ctx, args)
+		if err != nil {
+			return err
+		}
+		if _, err := s.findSnapshots(ctx, ids); err != nil {
+			return fmt.Errorf("nothing was changed: %w", err)
+		}
+		if err := s.jobFilter(ctx, nil, &filter.JobID); err != nil {
+			return err
+		}
+		var selections []client.TaskSelection
+		if len(args) == 0 {
+			selections = append(selections,
+				client.TaskSelection{Status: filter.Status, JobID: filter.JobID, TargetID: filter.TargetID, ErrorKind: filter.ErrorKind, Reason: reason})
+		}
+		for batch := range slices.Chunk(ids, maxBatch) {
+			selections = append(selections, client.TaskSelection{RunIds: &batch, Reason: reason})
+		}
+
+		var total client.TaskCounts
+		for _, selection := range selections {
+			counts, err := decode[client.TaskCounts](route(s.api, ctx, selection))
+			if err != nil {
+				return err
+			}
+			total.Changed += counts.Changed
+			total.Skipped += counts.Skipped
+		}
+		summary := verb + " " + plural(total.Changed, "deletion")
+		if total.Skipped > 0 {
+			summary += fmt.Sprintf("; skipped %d", total.Skipped)
+		}
+		if err := s.printf(total, "%s.", summary); err != nil || total.Skipped == 0 || len(ids) == 0 {
+			return err
+		}
+		return s.whySkipped(ctx, ids)
+	})
+	return cmd
+}
+
+// whySkipped returns the error for named tasks that the hub left alone.
+func (s *session) whySkipped(ctx context.Context, ids []string) error {
+	if len(ids) > 1 {
+		return errors.New("some have no deletion, or one whose state does not allow this: see 'snapkeep deletions list'")
+	}
+	snapshot, err := decode[client.Snapshot](s.api.FindSnapshot(ctx, ids[0]))
+	switch {
+	case err != nil:
+		return err
+	case snapshot.DeleteTask == nil:
+		return errors.New("nobody has asked to delete this snapshot")
+	}
+	return fmt.Errorf("the deletion is %s, which does not allow this", snapshot.DeleteTask.Status)
+}
+
+// taskRemarks says why a task has not finished.
+func taskRemarks(task client.Task) []string {
+	if done(task) {
+		return nil
+	}
+	var remarks []string
+	if task.WaitingForNode != nil {
+		remarks = append(remarks, "waiting for node "+*task.WaitingForNode)
+	}
+	if task.LastError != nil {
+		remarks = append(remarks, fmt.Sprintf("error (%s): %s", text(task.LastErrorKind), *task.LastError))
+	}
+	if task.Hint != nil {
+		remarks = append(remarks, "hint: "+*task.Hint)
+	}
+	if task.Status == client.TaskStatusRetrying && task.NextAttemptAt != nil {
+		remarks = append(remarks, "next attempt: "+when(task.NextAttemptAt))
+	}
+	return remarks
+}
+
+func taskTable(tasks []client.Task) table {
+	t := table{{"RUN", "JOB", "TARGET", "STATUS", "ATTEMPTS", "UPDATED"}}
+	for _, task := range tasks {
+		t.add(task.RunID, task.JobID, task.TargetID, string(task.Status), strconv.Itoa(task.Attempts), when(&task.UpdatedAt))
+		for _, remark := range taskRemarks(task) {
+			t.add("  " + remark)
+		}
+	}
+	return t
+}
+
+// PrintEvents writes a deletion's log as 'snapkeep deletions log' does.
+func PrintEvents(w io.Writer, events []client.Event) {
+	_ = eventTable(events).write(w)
+}
+
+func eventTable(events []client.Event) table {
+	t := table{{"TIME", "EVENT", "BY", "MESSAGE"}}
+	for _, event := range events {
+		t.add(when(&event.At), event.Kind, event.Actor, event.Message)
+	}
+	return t
+}

@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/snapkeep/snapkeep/internal/datadir"
+	"github.com/snapkeep/snapkeep/internal/settings"
+	"github.com/snapkeep/snapkeep/pkg/client"
+)
+
+// connect finds the hub and a token for it. It sends nothing.
+func (s *session) connect() error {
+	hubURL, urlErr := settings.Lookup("url")
+	token, tokenErr := settings.Lookup("token")
+	if err := errors.Join(urlErr, tokenErr); err != nil {
+		return Usage(err)
+	}
+	switch {
+	case s.url != "":
+		hubURL = strings.TrimSpace(s.url)
+	case s.dataDir != "" && hubURL != "":
+		hubURL, token = "", "" // the flag wins, and the variables describe another hub
+	}
+
+	if hubURL == "" || token == "" {
+		localURL, localToken, err := s.findHub()
+		if hubURL == "" {
+			hubURL = localURL
+		}
+		s.local = hubURL != "" && strings.TrimRight(hubURL, "/") == strings.TrimRight(localURL, "/")
+		switch {
+		case hubURL == "" && errors.Is(err, fs.ErrPermission):
+			return exitf(exitDenied, "%w\nRun this as the hub's user, or set SNAPKEEP_URL and SNAPKEEP_TOKEN", err)
+		case hubURL == "":
+			return exitf(exitUnavailable, "%w\nStart a hub with 'snapkeep serve', or set SNAPKEEP_URL and SNAPKEEP_TOKEN", err)
+		case token == "" && s.local:
+			token = localToken // which goes to no other address
+		}
+	}
+
+	api, err := client.New(hubURL, token)
+	if err != nil {
+		return Usage(err)
+	}
+	if token == "" {
+		return exitf(exitDenied, "no token for %s: set SNAPKEEP_TOKEN or SNAPKEEP_TOKEN_FILE", hubURL)
+	}
+	s.api, s.local = api, s.local || isLoopback(hubURL)
+	return nil
+}
+
+func (s *session) findHub() (hubURL, token string, err error) {
+	dir := s.dataDir
+	if dir == "" {
+		dir, err = settings.Lookup("data-dir")
+	}
+	if dir == "" && err == nil {
+		dir, err = datadir.Default()
+	}
+	if err != nil {
+		return "", "", err
+	}
+	return datadir.FindHub(dir)
+}
+
+func isLoopback(hubURL string) bool {
+	parsed, err := url.Parse(hubURL)
+	if err != nil {
+		return false
+	}
+	addr, err := netip.ParseAddr(parsed.Hostname())
+	return strings.EqualFold(parsed.Hostname(), "localhost") || (err == nil && addr.IsLoopback())
+}
+
+// decode reads the reply to an API call, whichever successful status it has.
+func decode[T any](resp *http.Response, err error) (T, error) {
+	var value T
+	if err != nil {
+		return value, noAnswer(err)
+	}
+	defer func() { _ = resp.Body.Close() }()
+	if resp.StatusCode == http.StatusNoContent {
+		return value, nil
+	}
+	if err := json.NewDecoder(resp.Body).Decode(&value); err != nil {
+		return value, fmt.Errorf("reading the hub's reply: %w", noAnswer(err))
+	}
+	return value, nil
+}
+
+// nothing is the reply of a route that has none.
+type nothing struct{}
+
+// insist repeats a call that is safe to repeat, while the hub is away or still ending an upload.
+// It starts no attempt after patience has run out.
+func insist[T any](ctx context.Context, patience time.Duration, call func() (*http.Response, error)) (T, error) {
+	deadline := time.Now().Add(patience)
+	for delay := 50 * time.Millisecond; ; delay = min(2*delay, time.Second) {
+		value, err := decode[T](call())
+		again := unavailable(err) || problemOf(err).Code == "upload_in_progress"
+		if !again || time.Now().After(deadline) || !pause(ctx, delay) {
+			return value, err
+		}
+	}
+}
+
+// pause waits, and tells whether ctx lasted.
+func pause(ctx context.Context, delay time.Duration) bool {
+	select {
+	case <-time.After(delay):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

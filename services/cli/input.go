@@ -1,0 +1,168 @@
+package cli
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+)
+
+// maxInput holds over a million run ids.
+const maxInput = 64 << 20
+
+// interruptible lets a signal end a read that nothing can cancel.
+func interruptible(ctx context.Context, read func() (string, error)) (string, error) {
+	var (
+		value string
+		err   error
+		done  = make(chan struct{})
+	)
+	go func() {
+		defer close(done)
+		value, err = read()
+	}()
+	select {
+	case <-done:
+		return value, err
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+}
+
+// readText reads text however an editor or a shell saved it: UTF-8 or UTF-16, with any line ends.
+func readText(r io.Reader) (string, error) {
+	data, err := io.ReadAll(io.LimitReader(r, maxInput+1))
+	if err != nil {
+		return "", err
+	}
+	if len(data) > maxInput {
+		return "", errors.New("it is larger than 64 MiB")
+	}
+	for mark, order := range map[string]binary.ByteOrder{"\xff\xfe": binary.LittleEndian, "\xfe\xff": binary.BigEndian} {
+		if bytes.HasPrefix(data, []byte(mark)) && len(data)%2 == 0 {
+			units := make([]uint16, len(data)/2)
+			for i := range units {
+				units[i] = order.Uint16(data[2*i:])
+			}
+			data = []byte(string(utf16.Decode(units)))
+		}
+	}
+	if !utf8.Valid(data) || bytes.ContainsRune(data, 0) {
+		return "", errors.New("it is not UTF-8 text: save it as UTF-8")
+	}
+	return strings.NewReplacer("\uFEFF", "", "\r\n", "\n", "\r", "\n").Replace(string(data)), nil
+}
+
+// readFile is readText for a path, where "-" is standard input.
+func (s *session) readFile(ctx context.Context, path string) (string, error) {
+	return interruptible(ctx, func() (string, error) {
+		name, in := "standard input", s.stdin
+		if path != "-" {
+			file, err := os.Open(path)
+			if err != nil {
+				return "", Usage(err)
+			}
+			defer func() { _ = file.Close() }()
+			name, in = path, file
+		}
+		content, err := readText(in)
+		if err != nil {
+			return "", exitf(exitUsage, "%s: %w", name, err)
+		}
+		return content, nil
+	})
+}
+
+// runArgs checks RUN..., where "-" stands for the ids on standard input.
+func runArgs(required int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) (err error) {
+		if len(args) < required {
+			return wrongArguments(cmd)
+		}
+		for i, arg := range args {
+			if arg == "-" {
+				continue
+			}
+			if args[i], err = parseRun(arg); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// runIDs returns the distinct ids that runArgs accepted, in their order.
+func (s *session) runIDs(ctx context.Context, args []string) ([]string, error) {
+	ids := slices.Clone(args)
+	if slices.Contains(args, "-") {
+		input, err := s.readFile(ctx, "-")
+		if err != nil {
+			return nil, err
+		}
+		for i, line := range strings.Split(input, "\n") {
+			for field := range strings.FieldsSeq(line) {
+				id, err := parseRun(strings.Trim(field, `"`)) // as jq prints it without -r
+				if err != nil {
+					return nil, exitf(exitUsage, "standard input, line %d: %w", i+1, err)
+				}
+				ids = append(ids, id)
+			}
+		}
+	}
+	seen := map[string]bool{"-": true}
+	return slices.DeleteFunc(ids, func(id string) bool {
+		repeated := seen[id]
+		seen[id] = true
+		return repeated
+	}), nil
+}
+
+func addYesFlag(cmd *cobra.Command, yes *bool) {
+	cmd.Flags().BoolVarP(yes, "yes", "y", false, "do not ask")
+}
+
+// confirm shows what is at stake, and returns nil only if yes is set or a person at a terminal agrees.
+func (s *session) confirm(ctx context.Context, yes bool, stakes table, question string) error {
+	if err := stakes.write(s.stderr); err != nil || yes {
+		return err
+	}
+	if !isTerminal(s.stdin) {
+		return exitf(exitUsage, "nothing was changed: there is no terminal to ask on, so confirm with --yes")
+	}
+	_, _ = fmt.Fprintf(s.stderr, "%s [y/N] ", printable(question))
+	answer, err := interruptible(ctx, func() (string, error) { return bufio.NewReader(s.stdin).ReadString('\n') })
+	if err != nil {
+		s.note("")
+	}
+	if answer = strings.ToLower(strings.TrimSpace(answer)); err != nil || (answer != "y" && answer != "yes") {
+		return errors.New("nothing was changed")
+	}
+	return nil
+}
+
+// askPassword reads a line from the terminal on standard input, without echo.
+func (s *session) askPassword(ctx context.Context, prompt string) (string, error) {
+	fd := int(s.stdin.(*os.File).Fd())
+	state, err := term.GetState(fd)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = term.Restore(fd, state) }() // an interrupted read would leave echo off
+	defer s.note("")
+	_, _ = fmt.Fprint(s.stderr, printable(prompt))
+	return interruptible(ctx, func() (string, error) {
+		password, err := term.ReadPassword(fd)
+		return string(password), err
+	})
+}

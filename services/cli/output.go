@@ -1,0 +1,164 @@
+package cli
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/term"
+)
+
+const unknown = "-"
+
+// print writes a result: value with --json, else the table.
+func (s *session) print(value any, human table) error {
+	if s.json {
+		return s.printJSON(value)
+	}
+	return human.write(s.stdout)
+}
+
+// printf writes a result: value with --json, else a line.
+func (s *session) printf(value any, format string, args ...any) error {
+	return s.print(value, table{{fmt.Sprintf(format, args...)}})
+}
+
+func (s *session) printJSON(value any) error {
+	var data strings.Builder
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	out := bufio.NewWriter(s.stdout)
+	for _, r := range data.String() {
+		if r > '~' && hazardous(r) { // the encoder escapes only those below the space
+			_, _ = fmt.Fprintf(out, `\u%04x`, r)
+		} else {
+			_, _ = out.WriteRune(r)
+		}
+	}
+	return out.Flush()
+}
+
+// note writes a line to standard error.
+func (s *session) note(format string, args ...any) {
+	_, _ = fmt.Fprintln(s.stderr, printable(fmt.Sprintf(format, args...)))
+}
+
+// table is rows of cells. A row's last cell may be of any length without widening its column.
+type table [][]string
+
+func (t *table) add(cells ...string) { *t = append(*t, cells) }
+
+// addKnown adds a labelled row if there is a value for it.
+func (t *table) addKnown(label string, value *string) {
+	if value != nil && *value != "" {
+		t.add(label, *value)
+	}
+}
+
+func (t table) write(w io.Writer) error {
+	var widths []int
+	for _, row := range t {
+		for i := 0; i < len(row)-1; i++ {
+			if i == len(widths) {
+				widths = append(widths, 0)
+			}
+			widths[i] = max(widths[i], utf8.RuneCountInString(printable(row[i])))
+		}
+	}
+	out := bufio.NewWriter(w)
+	for _, row := range t {
+		line := slices.Clone(row)
+		for i, cell := range row {
+			line[i] = printable(cell)
+			if i < len(row)-1 {
+				line[i] = fmt.Sprintf("%-*s", widths[i], line[i])
+			}
+		}
+		_, _ = out.WriteString(strings.TrimRight(strings.Join(line, "  "), " ") + "\n")
+	}
+	return out.Flush()
+}
+
+// hazardous tells whether a terminal would act on r rather than show it.
+func hazardous(r rune) bool {
+	return unicode.IsControl(r) || (r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp))
+}
+
+// printable spells out control characters and invalid bytes, as \n or \x1b.
+func printable(text string) string {
+	if utf8.ValidString(text) && !strings.ContainsFunc(text, hazardous) {
+		return text
+	}
+	var out strings.Builder
+	for text != "" {
+		r, width := utf8.DecodeRuneInString(text)
+		char := text[:width]
+		if hazardous(r) || !utf8.ValidString(char) {
+			char = strings.Trim(strconv.QuoteToASCII(char), `"`)
+		}
+		out.WriteString(char)
+		text = text[width:]
+	}
+	return out.String()
+}
+
+func text(value *string) string {
+	if value == nil || *value == "" {
+		return unknown
+	}
+	return *value
+}
+
+func size(bytes *int64) string {
+	if bytes == nil || *bytes < 0 {
+		return unknown
+	}
+	return humanize.IBytes(uint64(*bytes))
+}
+
+func number(n *int64) string {
+	if n == nil {
+		return unknown
+	}
+	return humanize.Comma(*n)
+}
+
+func when(t *time.Time) string {
+	if t == nil {
+		return unknown
+	}
+	return t.Local().Format(time.DateTime)
+}
+
+func duration(d time.Duration) string {
+	if d < time.Second {
+		return d.Round(time.Millisecond).String()
+	}
+	return d.Round(time.Second).String()
+}
+
+// plural gives "1 file" and "1,200 files".
+func plural[N int | int64](n N, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return humanize.Comma(int64(n)) + " " + noun + "s"
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}

@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"net/http"
+
+	"github.com/spf13/cobra"
+)
+
+const maxPage = 1000
+
+// page is the shape of every list, in the API and with --json.
+type page[T any] struct {
+	Items      []T     `json:"items"`
+	NextCursor *string `json:"next_cursor"`
+}
+
+// window is the part of a list to fetch. The zero value is all of it.
+type window struct {
+	limit  *int
+	cursor *string
+}
+
+func (w *window) addFlags(cmd *cobra.Command) {
+	cmd.Flags().Var(optional(&w.limit, parseCount), "limit", "list at most `N` (default all)")
+	cmd.Flags().Var(optional(&w.cursor, parseText), "cursor", "continue a limited list from its `CURSOR`")
+}
+
+// collect follows a list's cursors to the end of the window.
+func collect[T any](w window, fetch func(limit *int, cursor *string) (*http.Response, error)) (page[T], error) {
+	all := page[T]{Items: []T{}, NextCursor: w.cursor}
+	for {
+		size := maxPage
+		if w.limit != nil {
+			size = min(size, *w.limit-len(all.Items))
+		}
+		next, err := decode[page[T]](fetch(&size, all.NextCursor))
+		if err != nil {
+			return all, err
+		}
+		all.Items, all.NextCursor = append(all.Items, next.Items...), next.NextCursor
+		if all.NextCursor == nil || (w.limit != nil && len(all.Items) >= *w.limit) {
+			return all, nil
+		}
+	}
+}
+
+// printPage prints a list as JSON, as a table, or as a note that it is empty.
+func printPage[T any](s *session, list page[T], empty string, format func([]T) table) error {
+	if s.json {
+		return s.printJSON(list)
+	}
+	if len(list.Items) == 0 {
+		s.note("%s", empty)
+		return nil
+	}
+	err := format(list.Items).write(s.stdout)
+	if list.NextCursor != nil {
+		s.note("There are more: continue with --cursor %s", *list.NextCursor)
+	}
+	return err
+}

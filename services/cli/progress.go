@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+)
+
+// progress is a line on standard error that only a terminal gets.
+type progress struct {
+	s   *session
+	bar *progressbar.ProgressBar // nil without a terminal
+}
+
+// startProgress counts up to total, or counts bytes without end if total is -1.
+func (s *session) startProgress(label string, total int) progress {
+	if !isTerminal(s.stderr) || os.Getenv("TERM") == "dumb" {
+		return progress{s: s}
+	}
+	return progress{s, progressbar.NewOptions(total,
+		progressbar.OptionSetWriter(s.stderr), progressbar.OptionSetDescription(label), progressbar.OptionSetWidth(20),
+		progressbar.OptionShowCount(), progressbar.OptionShowBytes(total < 0), progressbar.OptionUseIECUnits(true),
+		progressbar.OptionShowTotalBytes(total >= 0), progressbar.OptionSetPredictTime(false),
+		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetSpinnerChangeInterval(0),
+		progressbar.OptionClearOnFinish())}
+}
+
+func (p progress) set(n int64) {
+	if p.bar != nil {
+		_ = p.bar.Set64(n)
+	}
+}
+
+// clear wipes the line until the next set.
+func (p progress) clear() {
+	if p.bar != nil {
+		_ = p.bar.Clear()
+	}
+}
+
+func (p progress) note(format string, args ...any) {
+	p.clear()
+	p.s.note(format, args...)
+}

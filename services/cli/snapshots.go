@@ -1,0 +1,203 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/snapkeep/snapkeep/pkg/client"
+)
+
+const (
+	exampleRun = "0b9f6c1e-3a54-4d7b-8e21-5c9a7f40d2b6"
+	// parallelLookups is how many snapshots are asked for at once.
+	parallelLookups = 8
+)
+
+func (s *session) snapshotsCommand() *cobra.Command {
+	return group("snapshots", "List and delete the outputs of successful runs",
+		s.snapshotsList(), s.snapshotsShow(), s.snapshotsDelete(), s.snapshotsForget())
+}
+
+func (s *session) snapshots(ctx context.Context, params client.ListSnapshotsParams, w window) (page[client.Snapshot], error) {
+	return collect[client.Snapshot](w, func(limit *int, cursor *string) (*http.Response, error) {
+		params.Limit, params.Cursor = limit, cursor
+		return s.api.ListSnapshots(ctx, &params)
+	})
+}
+
+// findSnapshots returns the snapshots of all the runs in their order, or names the runs that have none.
+func (s *session) findSnapshots(ctx context.Context, runIDs []string) ([]client.Snapshot, error) {
+	snapshots := make([]client.Snapshot, len(runIDs))
+	lookups, ctx := errgroup.WithContext(ctx)
+	lookups.SetLimit(parallelLookups)
+	for i, id := range runIDs {
+		lookups.Go(func() (err error) {
+			if snapshots[i], err = decode[client.Snapshot](s.api.FindSnapshot(ctx, id)); notFound(err) {
+				return nil
+			}
+			return err
+		})
+	}
+	if err := lookups.Wait(); err != nil {
+		return nil, err
+	}
+	var absent []string
+	for i, snapshot := range snapshots {
+		if snapshot.RunID != runIDs[i] {
+			absent = append(absent, runIDs[i])
+		}
+	}
+	const named = 5
+	if len(absent) > named {
+		absent = append(absent[:named], fmt.Sprintf("and %d more", len(absent)-named))
+	}
+	if len(absent) > 0 {
+		return nil, exitf(exitNotFound, "no such snapshot: %s", strings.Join(absent, ", "))
+	}
+	return snapshots, nil
+}
+
+func (s *session) snapshotsList() *cobra.Command {
+	var (
+		params client.ListSnapshotsParams
+		w      window
+		quiet  bool
+	)
+	cmd := &cobra.Command{
+		Use:     "list [JOB]",
+		Aliases: []string{"ls"},
+		Short:   "List snapshots, newest first",
+		Example: `  snapkeep snapshots list photos
+  snapkeep snapshots list --status present --from 2026-01-01 --to 2026-02-01 --json`,
+		Args:              positional(0, parseID),
+		ValidArgsFunction: s.completeFirst(s.jobChoices),
+		RunE: s.run(func(ctx context.Context, args []string) error {
+			empty := "No snapshots match."
+			if params == (client.ListSnapshotsParams{}) {
+				empty = "No snapshots yet. Make one with: snapkeep backup JOB PATH..."
+			}
+			if err := s.jobFilter(ctx, args, &params.JobID); err != nil {
+				return err
+			}
+			list, err := s.snapshots(ctx, params, w)
+			if err != nil {
+				return err
+			}
+			if quiet {
+				return printPage(s, list, empty, snapshotIDs)
+			}
+			return printPage(s, list, empty, snapshotTable)
+		}),
+	}
+	addChoiceFlag(cmd, &params.Status, "status", "only those in this comma-separated `LIST`", "present", "deleting", "deleted", "missing", "error")
+	addChoiceFlag(cmd, &params.TargetType, "target-type", "only those on this `TYPE` of target", "local_dir", "webdav")
+	cmd.Flags().Var(optional(&params.NodeID, parseID), "node", "only those made on the machine with this `ID`")
+	cmd.Flags().BoolVarP(&quiet, "quiet", "q", false, "print only the run ids, as 'snapshots delete -' reads them")
+	addPeriodFlags(cmd, &params.From, &params.To)
+	w.addFlags(cmd)
+	return cmd
+}
+
+func (s *session) snapshotsShow() *cobra.Command {
+	return &cobra.Command{
+		Use:               "show RUN",
+		Short:             "Show a snapshot, its files and its deletion",
+		Example:           "  snapkeep snapshots show " + exampleRun,
+		Args:              positional(1, parseRun),
+		ValidArgsFunction: s.completeFirst(s.snapshotChoices),
+		RunE: s.run(func(ctx context.Context, args []string) error {
+			snapshot, err := decode[client.Snapshot](s.api.FindSnapshot(ctx, args[0]))
+			if err != nil {
+				return err
+			}
+			files, err := s.runFiles(ctx, snapshot.RunID)
+			if err != nil {
+				return err
+			}
+			t := append(table{
+				{"Run", snapshot.RunID}, {"Job", snapshot.JobID}, {"Status", string(snapshot.Status)}, {"Node", snapshot.NodeID},
+				{"Started", when(&snapshot.StartedAt)}, {"Ended", when(&snapshot.EndedAt)},
+				{"Target", snapshot.TargetID}, {"Location", snapshot.Location}, {"Format", text(snapshot.Format)},
+				{"Source files", number(snapshot.SourceFiles)}, {"Source dirs", number(snapshot.SourceDirs)},
+				{"Source size", size(snapshot.SourceBytes)}, {"Stored size", size(snapshot.StoredBytes)},
+			}, fileRows(files)...)
+			if snapshot.DeletedAt != nil {
+				t.add("Deleted", when(snapshot.DeletedAt))
+			} else if task := snapshot.DeleteTask; task != nil {
+				t.add("Deletion", fmt.Sprintf("%s, after %s", task.Status, plural(task.Attempts, "attempt")))
+				for _, remark := range taskRemarks(*task) {
+					t.add("", remark)
+				}
+			}
+			return s.print(snapshot, t)
+		}),
+	}
+}
+
+func (s *session) snapshotsForget() *cobra.Command {
+	var (
+		body client.Reason
+		yes  bool
+	)
+	cmd := &cobra.Command{
+		Use:   "forget RUN",
+		Short: "Give up on a snapshot without touching storage",
+		Long: `Give up on a snapshot without touching storage, as when its disk is gone for good.
+It becomes missing, not deleted, and no longer keeps its job or target from being removed.`,
+		Example:           "  snapkeep snapshots forget " + exampleRun + " --reason 'the disk was scrapped'",
+		Args:              positional(1, parseRun),
+		ValidArgsFunction: s.completeFirst(s.snapshotChoices),
+		RunE: s.run(func(ctx context.Context, args []string) error {
+			snapshot, err := decode[client.Snapshot](s.api.FindSnapshot(ctx, args[0]))
+			if err != nil {
+				return err
+			}
+			stakes := locationTable([]client.Snapshot{snapshot})
+			stakes.add("Its data is not deleted: whatever is there stays.")
+			if err := s.confirm(ctx, yes, stakes, "Forget this snapshot?"); err != nil {
+				return err
+			}
+			if snapshot, err = decode[client.Snapshot](s.api.ForgetSnapshot(ctx, snapshot.JobID, snapshot.RunID, body)); err != nil {
+				return err
+			}
+			return s.printf(snapshot, "Forgot snapshot %s: it is now %s.", snapshot.RunID, snapshot.Status)
+		}),
+	}
+	addReasonFlag(cmd, &body.Reason)
+	addYesFlag(cmd, &yes)
+	return cmd
+}
+
+func snapshotTable(snapshots []client.Snapshot) table {
+	t := table{{"RUN", "JOB", "ENDED", "STATUS", "SIZE", "FILES", "TARGET", "NODE"}}
+	for _, snap := range snapshots {
+		t.add(snap.RunID, snap.JobID, when(&snap.EndedAt), string(snap.Status), size(snap.StoredBytes), number(snap.SourceFiles), snap.TargetID, snap.NodeID)
+	}
+	return t
+}
+
+func snapshotIDs(snapshots []client.Snapshot) table {
+	var t table
+	for _, snapshot := range snapshots {
+		t.add(snapshot.RunID)
+	}
+	return t
+}
+
+// locationTable shows snapshots to someone who is about to lose them.
+func locationTable(snapshots []client.Snapshot) table {
+	t := table{{"JOB", "ENDED", "STATUS", "SIZE", "LOCATION"}}
+	for _, snap := range snapshots {
+		location := snap.Location
+		if node := snap.TargetSnapshot.NodeID; node != hubNode {
+			location += " on node " + node
+		}
+		t.add(snap.JobID, when(&snap.EndedAt), string(snap.Status), size(snap.StoredBytes), location)
+	}
+	return t
+}

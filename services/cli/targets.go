@@ -1,0 +1,299 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/snapkeep/snapkeep/pkg/client"
+)
+
+func (s *session) targetsCommand() *cobra.Command {
+	return group("targets", "Manage the places that hold snapshots",
+		s.targetsAdd(), s.targetsList(), s.targetsShow(), s.targetsCheck(), s.targetsEdit(), s.targetsRepair(), s.targetsRemove())
+}
+
+func (s *session) targetsAdd() *cobra.Command {
+	var (
+		body   client.NewTarget
+		access accessFlags
+		create bool
+	)
+	cmd := &cobra.Command{
+		Use:   "add ID PATH_OR_URL",
+		Short: "Add a local directory or a WebDAV folder",
+		Long: `Add a local directory or a WebDAV folder. The hub checks it, and marks it with snapkeep-target.json.
+
+The password for --username comes from --password-file, --password-stdin or SNAPKEEP_TARGET_PASSWORD,
+and is asked for otherwise.`,
+		Example: `  snapkeep targets add disk /srv/backups --create
+  snapkeep targets add nas https://nas.example.org/dav/backups --username backup
+  snapkeep targets add web1-disk /var/backups --node web1`,
+		Args: positional(2, parseID, parseText),
+		RunE: s.run(func(ctx context.Context, args []string) error {
+			given, err := s.readAccess(ctx, &access, &args[1], s.local && (body.NodeID == nil || *body.NodeID == hubNode))
+			if err != nil {
+				return err
+			}
+			body.ID, body.Type = args[0], client.TargetTypeLocalDir
+			if given.BaseURL != nil {
+				body.Type = client.TargetTypeWebdav
+			}
+			body.BaseDir, body.BaseURL, body.Concurrency = given.BaseDir, given.BaseURL, given.Concurrency
+			body.Username, body.Password, body.CaCert = given.Username, given.Password, given.CaCert
+			if create {
+				body.Create = &create
+			}
+			target, err := decode[client.Target](s.api.CreateTarget(ctx, body))
+			if err != nil {
+				return err
+			}
+			return s.printHealth(target, "Added")
+		}),
+	}
+	access.addTo(cmd)
+	cmd.Flags().BoolVar(&create, "create", false, "create the directory or folder if it does not exist")
+	cmd.Flags().Var(optional(&body.NodeID, parseID), "node", "the `ID` of the machine that has the directory (default hub)")
+	return cmd
+}
+
+func (s *session) targets(ctx context.Context, w window) (page[client.Target], error) {
+	return collect[client.Target](w, func(limit *int, cursor *string) (*http.Response, error) {
+		return s.api.ListTargets(ctx, &client.ListTargetsParams{Limit: limit, Cursor: cursor})
+	})
+}
+
+const noTargets = "No targets yet. Add one with: snapkeep targets add ID PATH_OR_URL"
+
+func (s *session) targetsList() *cobra.Command {
+	var w window
+	cmd := &cobra.Command{
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List targets with their health",
+		Example: "  snapkeep targets list",
+		Args:    positional(0),
+		RunE: s.run(func(ctx context.Context, _ []string) error {
+			list, err := s.targets(ctx, w)
+			if err != nil {
+				return err
+			}
+			return printPage(s, list, noTargets, targetTable)
+		}),
+	}
+	w.addFlags(cmd)
+	return cmd
+}
+
+func (s *session) targetsShow() *cobra.Command {
+	return &cobra.Command{
+		Use:               "show ID",
+		Short:             "Show a target",
+		Example:           "  snapkeep targets show nas",
+		Args:              positional(1, parseID),
+		ValidArgsFunction: s.completeFirst(s.targetChoices),
+		RunE: s.run(func(ctx context.Context, args []string) error {
+			target, err := decode[client.Target](s.api.GetTarget(ctx, args[0]))
+			if err != nil {
+				return err
+			}
+			t := table{
+				{"Target", target.ID}, {"Type", string(target.Type)}, {"Location", target.Location}, {"Node", target.NodeID},
+				{"Identity", text(target.Identity)}, {"Concurrency", strconv.Itoa(target.Concurrency)},
+			}
+			t.addKnown("Username", target.Username)
+			if target.CaCert != nil {
+				t.add("Trusts", plural(strings.Count(*target.CaCert, "BEGIN CERTIFICATE"), "extra certificate"))
+			}
+			t.add("Health", string(target.Health.Status))
+			t.add("Checked", when(target.Health.CheckedAt))
+			for _, remark := range healthRemarks(target.Health) {
+				t.add("", remark)
+			}
+			return s.print(target, t)
+		}),
+	}
+}
+
+func (s *session) targetsCheck() *cobra.Command {
+	return &cobra.Command{
+		Use:               "check [ID]",
+		Short:             "Check a target now, or all of them",
+		Long:              "Check a target now, or all of them. The exit code is 1 if any is failing.",
+		Example:           "  snapkeep targets check nas",
+		Args:              positional(0, parseID),
+		ValidArgsFunction: s.completeFirst(s.targetChoices),
+		RunE: s.run(func(ctx context.Context, args []string) error {
+			if len(args) == 1 {
+				target, err := decode[client.Target](s.api.CheckTarget(ctx, args[0]))
+				if err != nil {
+					return err
+				}
+				return s.printHealth(target, "Checked")
+			}
+			list, err := s.targets(ctx, window{})
+			if err != nil {
+				return err
+			}
+			for i, target := range list.Items {
+				if list.Items[i], err = decode[client.Target](s.api.CheckTarget(ctx, target.ID)); err != nil {
+					return err
+				}
+			}
+			return errors.Join(printPage(s, list, noTargets, targetTable), failing(list.Items...))
+		}),
+	}
+}
+
+func (s *session) targetsEdit() *cobra.Command {
+	var (
+		access      = accessFlags{editing: true}
+		confirmCopy bool
+	)
+	cmd := &cobra.Command{
+		Use:   "edit ID [PATH_OR_URL]",
+		Short: "Change a target's address, credentials or concurrency",
+		Long: `Change a target's address, credentials or concurrency. The hub checks the target and retries its
+stuck deletions. A new address must hold the same snapkeep-target.json.
+
+An empty --username removes the credentials, and an empty --ca-cert the certificates.`,
+		Example: `  snapkeep targets edit nas --ask-password
+  snapkeep targets edit disk /mnt/new-disk/backups
+  snapkeep targets edit nas --concurrency 4`,
+		Args:              positional(1, parseID, parseText),
+		ValidArgsFunction: s.completeFirst(s.targetChoices),
+		RunE: s.run(func(ctx context.Context, args []string) error {
+			var location *string
+			if len(args) == 2 {
+				location = &args[1]
+			}
+			target, err := decode[client.Target](s.api.GetTarget(ctx, args[0]))
+			if err != nil {
+				return err
+			}
+			change, err := s.readAccess(ctx, &access, location, s.local && target.NodeID == hubNode)
+			if err != nil {
+				return err
+			}
+			if change == (client.TargetChange{}) {
+				return exitf(exitUsage, "nothing to change: see 'snapkeep targets edit --help'")
+			}
+			if confirmCopy {
+				change.ConfirmCopy = &confirmCopy
+			}
+			if target, err = decode[client.Target](s.api.UpdateTarget(ctx, target.ID, change)); err != nil {
+				return err
+			}
+			return s.printHealth(target, "Changed")
+		}),
+	}
+	access.addTo(cmd)
+	cmd.Flags().BoolVar(&confirmCopy, "confirm-copy", false, "use the new address although the old one still holds the target")
+	return cmd
+}
+
+func (s *session) targetsRepair() *cobra.Command {
+	return &cobra.Command{
+		Use:   "repair ID",
+		Short: "Write a lost snapkeep-target.json again",
+		Long: `Write a lost snapkeep-target.json again. The hub does so only where it finds one of the target's
+snapshots, or if the target has none: an empty mount point must not pass for the real storage.`,
+		Example:           "  snapkeep targets repair disk",
+		Args:              positional(1, parseID),
+		ValidArgsFunction: s.completeFirst(s.targetChoices),
+		RunE: s.run(func(ctx context.Context, args []string) error {
+			target, err := decode[client.Target](s.api.RepairTarget(ctx, args[0]))
+			if err != nil {
+				return err
+			}
+			return s.printHealth(target, "Repaired")
+		}),
+	}
+}
+
+func (s *session) targetsRemove() *cobra.Command {
+	var forget, yes bool
+	cmd := &cobra.Command{
+		Use:     "remove ID",
+		Aliases: []string{"rm"},
+		Short:   "Remove a target that is not in use",
+		Long: `Remove a target that has no jobs and no snapshots. Storage is never touched.
+
+With --forget, give up on a target that is gone for good: its snapshots become missing, and its jobs
+are left without a target.`,
+		Example:           "  snapkeep targets remove disk\n  snapkeep targets remove old-nas --forget",
+		Args:              positional(1, parseID),
+		ValidArgsFunction: s.completeFirst(s.targetChoices),
+		RunE: s.run(func(ctx context.Context, args []string) error {
+			target, err := decode[client.Target](s.api.GetTarget(ctx, args[0]))
+			if err != nil {
+				return err
+			}
+			if forget {
+				stakes := table{
+					{fmt.Sprintf("The snapshots at %s become missing, and Snapkeep will not delete them.", target.Location)},
+					{"Their data stays where it is. Jobs that write there are left without a target."},
+				}
+				if err := s.confirm(ctx, yes, stakes, fmt.Sprintf("Forget target %s?", target.ID)); err != nil {
+					return err
+				}
+			}
+			if _, err := decode[nothing](s.api.DeleteTarget(ctx, target.ID, &client.DeleteTargetParams{Forget: &forget})); err != nil {
+				return err
+			}
+			return s.printf(target, "Removed target %s. Nothing at %s was touched.", target.ID, target.Location)
+		}),
+	}
+	cmd.Flags().BoolVar(&forget, "forget", false, "give up on its snapshots, without deleting them")
+	addYesFlag(cmd, &yes)
+	return cmd
+}
+
+// printHealth reports what was done to a target, and fails if the target does.
+func (s *session) printHealth(target client.Target, done string) error {
+	t := table{{fmt.Sprintf("%s target %s at %s: %s.", done, target.ID, target.Location, target.Health.Status)}}
+	for _, remark := range healthRemarks(target.Health) {
+		t.add("", remark)
+	}
+	return errors.Join(s.print(target, t), failing(target))
+}
+
+func failing(targets ...client.Target) error {
+	var errs []error
+	for _, target := range targets {
+		if target.Health.Status == client.TargetHealthStatusFailing {
+			errs = append(errs, fmt.Errorf("target %s is failing", target.ID))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func healthRemarks(health client.TargetHealth) []string {
+	var remarks []string
+	if health.Error != nil {
+		remarks = append(remarks, fmt.Sprintf("error (%s): %s", text(health.ErrorKind), *health.Error))
+	}
+	if health.Hint != nil {
+		remarks = append(remarks, "hint: "+*health.Hint)
+	}
+	for _, warning := range health.Warnings {
+		remarks = append(remarks, "warning: "+warning)
+	}
+	return remarks
+}
+
+func targetTable(targets []client.Target) table {
+	t := table{{"ID", "TYPE", "NODE", "HEALTH", "CHECKED", "LOCATION"}}
+	for _, target := range targets {
+		t.add(target.ID, string(target.Type), target.NodeID, string(target.Health.Status), when(target.Health.CheckedAt), target.Location)
+		for _, remark := range healthRemarks(target.Health) {
+			t.add("", remark)
+		}
+	}
+	return t
+}

@@ -1,0 +1,155 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/snapkeep/snapkeep/pkg/client"
+)
+
+// listAbove is the number of open tasks above which listing them beats asking for each.
+const listAbove = 50
+
+type waitFlags struct {
+	on      bool
+	timeout time.Duration
+}
+
+func (w *waitFlags) addTo(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&w.on, "wait", false, "wait until the data is gone, or the hub stops trying")
+	cmd.Flags().DurationVar(&w.timeout, "timeout", 0, "stop waiting after `DURATION`, such as 90s or 2h; the hub goes on")
+}
+
+func (w *waitFlags) check(*cobra.Command, []string) error {
+	if w.timeout < 0 || (w.timeout > 0 && !w.on) {
+		return errors.New("--timeout must be positive, and goes with --wait")
+	}
+	return nil
+}
+
+// open tells whether the hub is still working on a task.
+func open(task client.Task) bool {
+	return task.Status == client.TaskStatusQueued || task.Status == client.TaskStatusRunning || task.Status == client.TaskStatusRetrying
+}
+
+func count(tasks []client.Task, match func(client.Task) bool) int {
+	n := 0
+	for _, task := range tasks {
+		if match(task) {
+			n++
+		}
+	}
+	return n
+}
+
+func done(task client.Task) bool { return task.Status == client.TaskStatusDone }
+
+// await follows tasks until none is open, and returns them as last seen. The error is nil only if
+// the hub has reported each one done.
+func (s *session) await(interrupt context.Context, tasks []client.Task, flags waitFlags) ([]client.Task, error) {
+	ctx := interrupt
+	if flags.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, flags.timeout)
+		defer cancel()
+	}
+	tasks = append([]client.Task{}, tasks...)
+	bar := s.startProgress("Deleting", max(len(tasks), 1))
+	defer bar.clear()
+
+	told, away := map[string]bool{}, false
+	for delay := 20 * time.Millisecond; ; delay = min(delay*3/2, time.Second) {
+		err := s.refresh(ctx, tasks)
+		switch {
+		case err == nil, ctx.Err() != nil:
+		case !unavailable(err):
+			return tasks, err
+		case !away:
+			bar.note("%v; the request is stored, so still waiting", err)
+		}
+		away = err != nil
+		for _, task := range tasks {
+			remarks := taskRemarks(task)
+			if len(remarks) == 0 || task.Status == client.TaskStatusRunning || told[trouble(task)] {
+				continue
+			}
+			told[trouble(task)] = true
+			bar.note("%s is %s", task.RunID, task.Status)
+			for _, remark := range remarks {
+				bar.note("  %s", remark)
+			}
+		}
+		bar.set(int64(count(tasks, done)))
+		if !slices.ContainsFunc(tasks, open) || !pause(ctx, delay) {
+			break
+		}
+	}
+
+	switch left, undone := count(tasks, open), len(tasks)-count(tasks, done); {
+	case left > 0 && interrupt.Err() != nil:
+		return tasks, exitf(exitInterrupted, "stopped waiting; the hub goes on with %s", plural(left, "deletion"))
+	case left > 0:
+		return tasks, exitf(exitTimeout, "stopped waiting after %s; the hub goes on with %s", flags.timeout, plural(left, "deletion"))
+	case undone > 0:
+		return tasks, fmt.Errorf("%s not deleted: fix the cause, then use 'snapkeep deletions retry'", plural(undone, "snapshot"))
+	}
+	return tasks, nil
+}
+
+// trouble is the same for tasks that are stuck for the same reason, which is then told once.
+func trouble(task client.Task) string {
+	return strings.Join([]string{string(task.Status), task.TargetID, text(task.WaitingForNode), text(task.LastErrorKind), text(task.Hint)}, "\n")
+}
+
+// refresh updates the open tasks in place. A task that has left the list of open ones is asked for
+// by name: absence from a list is no proof of deletion.
+func (s *session) refresh(ctx context.Context, tasks []client.Task) error {
+	listed := map[string]client.Task{}
+	if count(tasks, open) > listAbove {
+		list, err := s.tasks(ctx, client.ListDeleteTasksParams{Status: new("queued,running,retrying")}, window{})
+		if err != nil {
+			return err
+		}
+		for _, task := range list.Items {
+			listed[task.RunID] = task
+		}
+	}
+	var (
+		ids    []string
+		places []int
+	)
+	for i, task := range tasks {
+		if fresh, ok := listed[task.RunID]; ok {
+			tasks[i] = fresh
+		} else if open(task) {
+			ids, places = append(ids, task.RunID), append(places, i)
+		}
+	}
+	snapshots, err := s.findSnapshots(ctx, ids)
+	for i, snapshot := range snapshots {
+		if snapshot.DeleteTask == nil {
+			return fmt.Errorf("the hub has no deletion of %s", snapshot.RunID)
+		}
+		tasks[places[i]] = *snapshot.DeleteTask
+	}
+	return err
+}
+
+// outcome says how many snapshots are gone, and lists the others.
+func outcome(tasks []client.Task) table {
+	rest := slices.DeleteFunc(slices.Clone(tasks), done)
+	if len(rest) == 0 {
+		return table{{fmt.Sprintf("Deleted %s.", plural(len(tasks), "snapshot"))}}
+	}
+	t := table{{fmt.Sprintf("Deleted %d of %s. Not deleted:", len(tasks)-len(rest), plural(len(tasks), "snapshot"))}}
+	for _, task := range rest {
+		t.add("", task.RunID, string(task.Status))
+	}
+	return t
+}
