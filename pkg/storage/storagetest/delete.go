@@ -47,7 +47,7 @@ func unmountedIsNotGone(s *site) {
 		require.ErrorIs(s, err, storage.ErrNoIdentity)
 		require.True(s, s.failsAs(storage.KindNetwork, err).TargetWide)
 		require.Zero(s, d)
-		require.ErrorIs(s, s.write("job/new/data", "x"), storage.ErrNoIdentity)
+		require.ErrorIs(s, s.write("job/new/data"), storage.ErrNoIdentity)
 	}
 	refused()
 	require.NoDirExists(s, s.dir)
@@ -69,7 +69,7 @@ func anotherTargetIsLeftAlone(s *site) {
 	require.Zero(s, d)
 	require.ErrorIs(s, err, storage.ErrWrongIdentity)
 	require.True(s, s.failsAs(storage.KindConfig, err).TargetWide)
-	require.ErrorIs(s, s.write("job/run/new", "x"), storage.ErrWrongIdentity)
+	require.ErrorIs(s, s.write("job/run/new"), storage.ErrWrongIdentity)
 	require.ErrorIs(s, s.target.RestoreIdentity(s.Context()), storage.ErrWrongIdentity)
 	s.holds("job/run/data")
 }
@@ -82,7 +82,7 @@ func unsafePathsAreRefused(s *site) {
 		d, err := s.delete("job/run/", path)
 		s.failsAs(storage.KindConfig, err)
 		require.Zero(s, d)
-		s.failsAs(storage.KindConfig, s.write(path, "x"))
+		s.failsAs(storage.KindConfig, s.write(path))
 	}
 	s.holds("job/run/data")
 	require.NoError(s, s.target.Check(s.Context()))
@@ -93,7 +93,7 @@ func folderNamedAsFileIsKept(s *site) {
 	d, err := s.delete("job/run")
 	s.failsAs(storage.KindConfig, err)
 	require.False(s, d.Touched)
-	require.Error(s, s.write("job/run", "x"))
+	require.Error(s, s.write("job/run"))
 	s.holds("job/run/data")
 }
 
@@ -111,7 +111,7 @@ func concurrentUse(s *site) {
 	for i := range 16 {
 		wg.Go(func() {
 			folder := fmt.Sprintf("job/%d/", i)
-			assert.NoError(s, s.write(folder+"data", "x"))
+			assert.NoError(s, s.write(folder+"data"))
 			d, err := s.delete(folder)
 			assert.NoError(s, err)
 			assert.True(s, d.Found)

@@ -137,8 +137,8 @@ func (s *site) holds(want ...string) {
 	require.ElementsMatch(s, want, files)
 }
 
-func (s *site) write(path, content string) error {
-	_, err := s.target.Write(s.Context(), path, strings.NewReader(content), int64(len(content)))
+func (s *site) write(path string) error {
+	_, err := s.target.Write(s.Context(), path, strings.NewReader("x"), 1)
 	return err
 }
 
@@ -159,11 +159,11 @@ func (s *site) deletes(found bool, paths ...string) {
 	}
 }
 
-func (s *site) failsAs(kind storage.Kind, err error) *storage.Error {
+func (s *site) failsAs(kind storage.Kind, err error) storage.Error {
 	s.Helper()
 	var e *storage.Error
 	require.ErrorAs(s, err, &e)
 	require.Equal(s, kind, e.Kind, e.Summary)
 	require.NotEmpty(s, e.Hint)
-	return e
+	return *e
 }

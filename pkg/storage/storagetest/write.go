@@ -57,7 +57,7 @@ func writeEndsWithItsContext(s *site) {
 func oddNamesSurvive(s *site) {
 	for _, name := range []string{"a b", "50%", "%2e%2e", "a#b", "a?b", "a+b", "a;b", "a&b", "größe 日本", ".hidden"} {
 		folder := "job/" + name + "/"
-		require.NoError(s, s.write(folder+name, "x"))
+		require.NoError(s, s.write(folder+name))
 		s.holds(folder + name)
 		s.deletes(true, folder)
 	}

@@ -110,10 +110,10 @@ func answer(status int, body string, headers ...string) http.HandlerFunc {
 	}
 }
 
-func requireKind(t *testing.T, kind storage.Kind, err error) *storage.Error {
+func requireKind(t *testing.T, kind storage.Kind, err error) storage.Error {
 	t.Helper()
 	var e *storage.Error
 	require.ErrorAs(t, err, &e)
 	require.Equal(t, kind, e.Kind, e.Summary)
-	return e
+	return *e
 }
