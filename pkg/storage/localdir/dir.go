@@ -18,21 +18,23 @@ const readFlags = os.O_RDONLY | syscall.O_NONBLOCK
 // os.Root alone would follow links that stay inside it, and cross mounts.
 type dir struct {
 	root *os.Root
-	file *os.File
-	path string // for messages only
+	file *os.File // see handle
+	path string   // for messages only
 }
 
-func newDir(root *os.Root, path string) (*dir, error) {
-	file, err := root.OpenFile(".", readFlags, 0)
-	if err != nil {
-		_ = root.Close()
-		return nil, withPath(path, err)
+// handle returns the folder as a file, which many calls never need.
+func (d *dir) handle() (*os.File, error) {
+	var err error
+	if d.file == nil {
+		d.file, err = d.root.OpenFile(".", readFlags, 0)
 	}
-	return &dir{root: root, file: file, path: path}, nil
+	return d.file, withPath(d.path, err)
 }
 
 func (d *dir) close() {
-	_ = d.file.Close()
+	if d.file != nil {
+		_ = d.file.Close()
+	}
 	_ = d.root.Close()
 }
 
@@ -46,10 +48,7 @@ func (b *Backend) open(folders []string, step func(*dir, string) (*dir, error)) 
 	if err != nil {
 		return nil, err
 	}
-	d, err := newDir(root, b.base)
-	if err != nil {
-		return nil, err
-	}
+	d := &dir{root: root, path: b.base}
 	for _, name := range folders {
 		parent := d
 		d, err = step(parent, name)
@@ -72,7 +71,11 @@ func (d *dir) stat(name string) (fs.FileInfo, error) {
 		return nil, d.refuse(name, "is a symbolic link")
 	}
 	if info.IsDir() {
-		mounted, err := isMountPoint(d.file, info)
+		parent, err := d.handle()
+		if err != nil {
+			return nil, err
+		}
+		mounted, err := isMountPoint(parent, info)
 		if err != nil {
 			return nil, d.fail(name, err)
 		}
@@ -102,17 +105,14 @@ func (d *dir) enterSeen(info fs.FileInfo) (*dir, error) {
 	if err != nil {
 		return nil, d.fail(name, err)
 	}
-	sub, err := newDir(root, filepath.Join(d.path, name))
-	if err != nil {
-		return nil, err
-	}
-	opened, err := sub.file.Stat()
+	sub := &dir{root: root, path: filepath.Join(d.path, name)}
+	opened, err := root.Lstat(".")
 	if err == nil && !os.SameFile(info, opened) {
 		err = d.refuse(name, "was replaced while it was being opened")
 	}
 	if err != nil {
 		sub.close()
-		return nil, err
+		return nil, d.fail(name, err)
 	}
 	return sub, nil
 }
@@ -122,7 +122,11 @@ func (d *dir) sync() error {
 	if runtime.GOOS == "windows" {
 		return nil
 	}
-	err := d.file.Sync()
+	f, err := d.handle()
+	if err != nil {
+		return err
+	}
+	err = f.Sync()
 	if errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
 		return nil
 	}

@@ -139,7 +139,7 @@ func ignoreMissing(err error) error {
 
 // refuseRoot catches a base that is a link to the root directory.
 func refuseRoot(d *dir) error {
-	base, err := d.file.Stat()
+	base, err := d.root.Lstat(".")
 	if err != nil {
 		return err
 	}

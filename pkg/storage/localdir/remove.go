@@ -88,8 +88,12 @@ func (d *dir) removeFolder(ctx context.Context, info fs.FileInfo) error {
 }
 
 func (d *dir) empty(ctx context.Context) error {
+	f, err := d.handle()
+	if err != nil {
+		return err
+	}
 	// All names at once: some file systems skip entries of a shrinking folder.
-	names, err := d.file.Readdirnames(-1)
+	names, err := f.Readdirnames(-1)
 	if err != nil {
 		return err
 	}

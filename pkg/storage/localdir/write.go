@@ -71,10 +71,7 @@ func createAll(path string) error {
 	if err != nil {
 		return err
 	}
-	d, err := newDir(root, parent)
-	if err != nil {
-		return err
-	}
+	d := &dir{root: root, path: parent}
 	defer d.close()
 	return d.mkdir(filepath.Base(path))
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"io"
+	"strconv"
 	"strings"
 	"testing/iotest"
 
@@ -37,7 +38,7 @@ func writeReportsItsSource(s *site) {
 	require.False(s, s.failsAs(storage.KindUnknown, err).TargetWide)
 
 	for _, size := range []int{0, 1, len(large) / 2, len(large) + 1} {
-		_, err = s.target.Write(s.Context(), "job/run/missized", strings.NewReader(large), int64(size))
+		_, err = s.target.Write(s.Context(), "job/run/"+strconv.Itoa(size), strings.NewReader(large), int64(size))
 		require.ErrorIs(s, err, storage.ErrSizeMismatch, size)
 	}
 }

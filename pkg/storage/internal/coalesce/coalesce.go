@@ -7,6 +7,7 @@ package coalesce
 
 import (
 	"context"
+	"runtime"
 	"sync"
 )
 
@@ -75,7 +76,14 @@ func (g *Group) leave(key string, c *call) {
 }
 
 func (g *Group) serve(key string) {
-	for c := g.take(key); c != nil; c = g.take(key) {
+	for {
+		// The scheduler would run this goroutine ahead of callers who are about
+		// to join, and on a busy machine each would get a call of its own.
+		runtime.Gosched()
+		c := g.take(key)
+		if c == nil {
+			return
+		}
 		c.err = c.run()
 		c.cancel()
 		close(c.done)
