@@ -18,14 +18,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-
-	"github.com/klauspost/compress/zstd"
-)
-
-// Together these bound the compressor's memory, whatever the machine.
-const (
-	window         = 1 << 20
-	maxCompressors = 4
 )
 
 // Stats counts what an archive holds.
@@ -121,8 +113,7 @@ func hasAncestor(path string, among map[string]bool) bool {
 // Write streams the sources to w. Trouble with an entry below a source is a Warning; a source that
 // cannot be read, a failed write and the end of ctx are errors, after which the output is useless.
 func Write(ctx context.Context, w io.Writer, sources Sources, opts Options) (Stats, error) {
-	compressor, err := zstd.NewWriter(w, zstd.WithWindowSize(window), zstd.WithConcurrentBlocks(true),
-		zstd.WithEncoderConcurrency(min(runtime.GOMAXPROCS(0), maxCompressors)))
+	compressor, err := newCompressor(w)
 	if err != nil {
 		return Stats{}, err
 	}
@@ -134,12 +125,10 @@ func Write(ctx context.Context, w io.Writer, sources Sources, opts Options) (Sta
 	}
 	for _, path := range sources.paths {
 		if err := a.add(ctx, entry{parent: anywhere{}, name: path, path: path}); err != nil {
-			compressor.Reset(io.Discard) // stops its goroutines without ending the stream
 			return a.stats, err
 		}
 	}
 	if err := a.tar.Close(); err != nil {
-		compressor.Reset(io.Discard)
 		return a.stats, err
 	}
 	return a.stats, compressor.Close()

@@ -60,7 +60,7 @@ func TestUnsuccessfulRepliesAreProblems(t *testing.T) {
 		"sign-in page":   {reply(200, "text/html", "<form>"), 200, "unexpected_reply", "check the URL"},
 		"another API":    {reply(404, "application/json", `{"error": "no"}`), 404, "unexpected_reply", "404 Not Found"},
 		"broken problem": {reply(500, "application/problem+json", `{"code`), 500, "unexpected_reply", "500"},
-		"redirect":       {http.RedirectHandler("/elsewhere", 307).ServeHTTP, 307, "unexpected_reply", "/elsewhere"},
+		"redirect":       {http.RedirectHandler("/elsewhere", http.StatusTemporaryRedirect).ServeHTTP, 307, "unexpected_reply", "/elsewhere"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := serve(t, test.handler).GetJobWithResponse(t.Context(), "db")

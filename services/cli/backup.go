@@ -130,7 +130,7 @@ func (s *session) upload(ctx context.Context, runID, name string, produce produc
 		_ = pipe.Close()
 	}()
 	// NopCloser, or the producer would fail on the closed pipe before the hub's reason is known.
-	stored, err := decode[client.RunFile](s.api.UploadRunFileWithBody(ctx, runID, name, "application/octet-stream", io.NopCloser(body)))
+	stored, err := created(s.api.UploadRunFileWithBodyWithResponse(ctx, runID, name, "application/octet-stream", io.NopCloser(body)))
 	if err != nil {
 		abort(err)
 	}
@@ -148,15 +148,17 @@ func (s *session) upload(ctx context.Context, runID, name string, produce produc
 	return result, nil
 }
 
-// meter counts what is written to it.
+// meter counts what is written to it, and shows the count if it has a bar.
 type meter struct {
 	bytes int64
-	bar   progress
+	bar   *progress
 }
 
 func (m *meter) Write(p []byte) (int, error) {
 	m.bytes += int64(len(p))
-	m.bar.set(m.bytes)
+	if m.bar != nil {
+		m.bar.set(m.bytes)
+	}
 	return len(p), nil
 }
 

@@ -17,7 +17,7 @@ import (
 const commandGrace = 3 * time.Second
 
 // commandProducer runs argv, without a shell. Errors name only the program: arguments may be secret.
-func (s *session) commandProducer(argv []string, bar progress) (producer, error) {
+func (s *session) commandProducer(argv []string, bar *progress) (producer, error) {
 	if _, err := exec.LookPath(argv[0]); err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func (s *session) commandProducer(argv []string, bar progress) (producer, error)
 
 // tail passes a command's standard error on, and keeps its end, which usually says why it failed.
 type tail struct {
-	bar  progress
+	bar  *progress
 	kept []byte
 }
 

@@ -17,7 +17,7 @@ const (
 	identityFile  = "snapkeep-target.json"
 )
 
-func archiveProducer(run client.Run, paths []string, bar progress) (producer, error) {
+func archiveProducer(run client.Run, paths []string, bar *progress) (producer, error) {
 	sources, err := archive.Resolve(paths)
 	if err != nil {
 		return nil, err

@@ -23,7 +23,7 @@ type session struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 
-	api   client.ClientInterface
+	api   *client.ClientWithResponses
 	local bool // the hub runs on this machine
 }
 
@@ -39,7 +39,7 @@ func Commands() []*cobra.Command {
 		flags.StringVar(&s.url, "url", "", "the hub's `URL` (SNAPKEEP_URL); the token is read from SNAPKEEP_TOKEN")
 		flags.StringVar(&s.dataDir, "data-dir", "", "find the hub through its data directory `DIR` (SNAPKEEP_DATA_DIR)")
 		flags.BoolVar(&s.json, "json", false, "print only JSON on standard output")
-		cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return misused(cmd, err) })
+		cmd.SetFlagErrorFunc(misused)
 		s.prepare(cmd)
 	}
 	return commands

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"slices"
 	"strconv"
 
@@ -27,9 +26,9 @@ func addTaskFilters(cmd *cobra.Command, filter *client.ListDeleteTasksParams) {
 }
 
 func (s *session) tasks(ctx context.Context, params client.ListDeleteTasksParams, w window) (page[client.Task], error) {
-	return collect[client.Task](w, func(limit *int, cursor *string) (*http.Response, error) {
+	return collect(w, func(limit *int, cursor *string) (client.TaskList, error) {
 		params.Limit, params.Cursor = limit, cursor
-		return s.api.ListDeleteTasks(ctx, &params)
+		return answer(s.api.ListDeleteTasksWithResponse(ctx, &params))
 	})
 }
 
@@ -73,12 +72,12 @@ func (s *session) deletionsLog() *cobra.Command {
 		Args:              positional(1, parseRun),
 		ValidArgsFunction: s.completeFirst(s.taskChoices),
 		RunE: s.run(func(ctx context.Context, args []string) error {
-			snapshot, err := decode[client.Snapshot](s.api.FindSnapshot(ctx, args[0]))
+			snapshot, err := answer(s.api.FindSnapshotWithResponse(ctx, args[0]))
 			if err != nil {
 				return err
 			}
-			list, err := collect[client.Event](w, func(limit *int, cursor *string) (*http.Response, error) {
-				return s.api.ListDeleteEvents(ctx, snapshot.JobID, snapshot.RunID, &client.ListDeleteEventsParams{Limit: limit, Cursor: cursor})
+			list, err := collect(w, func(limit *int, cursor *string) (client.EventList, error) {
+				return answer(s.api.ListDeleteEventsWithResponse(ctx, snapshot.JobID, snapshot.RunID, &client.ListDeleteEventsParams{Limit: limit, Cursor: cursor}))
 			})
 			if err != nil {
 				return err
@@ -100,7 +99,10 @@ func (s *session) deletionsLog() *cobra.Command {
 }
 
 func (s *session) deletionsRetry() *cobra.Command {
-	return s.steer("Retried", client.ClientInterface.RetryDeleteTasks, &cobra.Command{
+	route := func(ctx context.Context, selection client.TaskSelection) (client.TaskCounts, error) {
+		return answer(s.api.RetryDeleteTasksWithResponse(ctx, selection))
+	}
+	return s.steer("Retried", route, &cobra.Command{
 		Use:   "retry [RUN...]",
 		Short: "Try deletions again now, with a fresh budget of attempts",
 		Long: `Try deletions again now, with a fresh budget of attempts. Name them ("-" reads ids from standard
@@ -110,7 +112,10 @@ input), or select them with filters. Filters select ignored deletions only if --
 }
 
 func (s *session) deletionsIgnore() *cobra.Command {
-	return s.steer("Ignored", client.ClientInterface.IgnoreDeleteTasks, &cobra.Command{
+	route := func(ctx context.Context, selection client.TaskSelection) (client.TaskCounts, error) {
+		return answer(s.api.IgnoreDeleteTasksWithResponse(ctx, selection))
+	}
+	return s.steer("Ignored", route, &cobra.Command{
 		Use:   "ignore [RUN...]",
 		Short: "Stop trying to delete snapshots",
 		Long: `Stop trying to delete snapshots. Name them ("-" reads ids from standard input), or select them with
@@ -119,7 +124,7 @@ filters. Whatever data is left stays, and 'snapkeep deletions retry' takes them 
 	})
 }
 
-type taskRoute func(client.ClientInterface, context.Context, client.TaskSelection, ...client.RequestEditorFn) (*http.Response, error)
+type taskRoute func(context.Context, client.TaskSelection) (client.TaskCounts, error)
 
 // steer completes a command that sends a selection of tasks to a route.
 func (s *session) steer(verb string, route taskRoute, cmd *cobra.Command) *cobra.Command {
@@ -158,7 +163,7 @@ func (s *session) steer(verb string, route taskRoute, cmd *cobra.Command) *cobra
 
 		var total client.TaskCounts
 		for _, selection := range selections {
-			counts, err := decode[client.TaskCounts](route(s.api, ctx, selection))
+			counts, err := route(ctx, selection)
 			if err != nil {
 				return err
 			}
@@ -182,7 +187,7 @@ func (s *session) whySkipped(ctx context.Context, ids []string) error {
 	if len(ids) > 1 {
 		return errors.New("some have no deletion, or one whose state does not allow this: see 'snapkeep deletions list'")
 	}
-	snapshot, err := decode[client.Snapshot](s.api.FindSnapshot(ctx, ids[0]))
+	snapshot, err := answer(s.api.FindSnapshotWithResponse(ctx, ids[0]))
 	switch {
 	case err != nil:
 		return err

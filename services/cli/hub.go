@@ -2,11 +2,9 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/http"
 	"net/netip"
 	"net/url"
 	"strings"
@@ -69,7 +67,11 @@ func (s *session) findHub() (hubURL, token string, err error) {
 	if err != nil {
 		return "", "", err
 	}
-	return datadir.FindHub(dir)
+	hubURL, token, err = datadir.FindHub(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("no hub is running on the data directory %s", dir)
+	}
+	return hubURL, token, err
 }
 
 func isLoopback(hubURL string) bool {
@@ -81,31 +83,37 @@ func isLoopback(hubURL string) bool {
 	return strings.EqualFold(parsed.Hostname(), "localhost") || (err == nil && addr.IsLoopback())
 }
 
-// decode reads the reply to an API call, whichever successful status it has.
-func decode[T any](resp *http.Response, err error) (T, error) {
-	var value T
-	if err != nil {
-		return value, noAnswer(err)
-	}
-	defer func() { _ = resp.Body.Close() }()
-	if resp.StatusCode == http.StatusNoContent {
-		return value, nil
-	}
-	if err := json.NewDecoder(resp.Body).Decode(&value); err != nil {
-		return value, fmt.Errorf("reading the hub's reply: %w", noAnswer(err))
-	}
-	return value, nil
+// answer, created and accepted unpack the reply to a call that succeeds with 200, 201 and 202.
+
+func answer[T any](resp interface{ GetJSON200() *T }, err error) (T, error) {
+	return unpack(func() *T { return resp.GetJSON200() }, err)
 }
 
-// nothing is the reply of a route that has none.
-type nothing struct{}
+func created[T any](resp interface{ GetJSON201() *T }, err error) (T, error) {
+	return unpack(func() *T { return resp.GetJSON201() }, err)
+}
+
+func accepted[T any](resp interface{ GetJSON202() *T }, err error) (T, error) {
+	return unpack(func() *T { return resp.GetJSON202() }, err)
+}
+
+func unpack[T any](body func() *T, err error) (T, error) {
+	var none T
+	if err != nil {
+		return none, noAnswer(err)
+	}
+	if body() == nil {
+		return none, errors.New("the reply is not that of a Snapkeep hub: check the URL")
+	}
+	return *body(), nil
+}
 
 // insist repeats a call that is safe to repeat, while the hub is away or still ending an upload.
 // It starts no attempt after patience has run out.
-func insist[T any](ctx context.Context, patience time.Duration, call func() (*http.Response, error)) (T, error) {
+func insist[T any](ctx context.Context, patience time.Duration, call func() (T, error)) (T, error) {
 	deadline := time.Now().Add(patience)
 	for delay := 50 * time.Millisecond; ; delay = min(2*delay, time.Second) {
-		value, err := decode[T](call())
+		value, err := call()
 		again := unavailable(err) || problemOf(err).Code == "upload_in_progress"
 		if !again || time.Now().After(deadline) || !pause(ctx, delay) {
 			return value, err

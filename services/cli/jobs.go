@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"net/http"
 
 	"github.com/spf13/cobra"
 
@@ -28,7 +27,7 @@ func (s *session) jobsAdd() *cobra.Command {
 		Args:              positional(1, parseID),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: s.run(func(ctx context.Context, args []string) error {
-			job, err := decode[client.Job](s.api.CreateJob(ctx,
+			job, err := created(s.api.CreateJobWithResponse(ctx,
 				client.NewJob{ID: args[0], TargetID: *given.TargetID, Name: given.Name, Timezone: given.Timezone}))
 			if err != nil {
 				return err
@@ -42,8 +41,8 @@ func (s *session) jobsAdd() *cobra.Command {
 }
 
 func (s *session) jobs(ctx context.Context, w window) (page[client.Job], error) {
-	return collect[client.Job](w, func(limit *int, cursor *string) (*http.Response, error) {
-		return s.api.ListJobs(ctx, &client.ListJobsParams{Limit: limit, Cursor: cursor})
+	return collect(w, func(limit *int, cursor *string) (client.JobList, error) {
+		return answer(s.api.ListJobsWithResponse(ctx, &client.ListJobsParams{Limit: limit, Cursor: cursor}))
 	})
 }
 
@@ -56,7 +55,7 @@ func (s *session) jobFilter(ctx context.Context, args []string, filter **string)
 	if *filter == nil {
 		return nil
 	}
-	_, err := decode[client.Job](s.api.GetJob(ctx, **filter))
+	_, err := answer(s.api.GetJobWithResponse(ctx, **filter))
 	return err
 }
 
@@ -88,7 +87,7 @@ func (s *session) jobsShow() *cobra.Command {
 		Args:              positional(1, parseID),
 		ValidArgsFunction: s.completeFirst(s.jobChoices),
 		RunE: s.run(func(ctx context.Context, args []string) error {
-			job, err := decode[client.Job](s.api.GetJob(ctx, args[0]))
+			job, err := answer(s.api.GetJobWithResponse(ctx, args[0]))
 			if err != nil {
 				return err
 			}
@@ -107,7 +106,7 @@ func (s *session) jobsEdit() *cobra.Command {
 		Args:              positional(1, parseID),
 		ValidArgsFunction: s.completeFirst(s.jobChoices),
 		RunE: s.run(func(ctx context.Context, args []string) error {
-			job, err := decode[client.Job](s.api.UpdateJob(ctx, args[0], change))
+			job, err := answer(s.api.UpdateJobWithResponse(ctx, args[0], change))
 			if err != nil {
 				return err
 			}
@@ -128,12 +127,12 @@ func (s *session) jobsRemove() *cobra.Command {
 		Args:              positional(1, parseID),
 		ValidArgsFunction: s.completeFirst(s.jobChoices),
 		RunE: s.run(func(ctx context.Context, args []string) error {
-			job, err := decode[client.Job](s.api.GetJob(ctx, args[0]))
+			job, err := answer(s.api.GetJobWithResponse(ctx, args[0]))
 			if err != nil {
 				return err
 			}
-			if _, err := decode[nothing](s.api.DeleteJob(ctx, job.ID)); err != nil {
-				return err
+			if _, err := s.api.DeleteJobWithResponse(ctx, job.ID); err != nil {
+				return noAnswer(err)
 			}
 			return s.printf(job, "Removed job %s.", job.ID)
 		}),

@@ -1,10 +1,6 @@
 package cli
 
-import (
-	"net/http"
-
-	"github.com/spf13/cobra"
-)
+import "github.com/spf13/cobra"
 
 const maxPage = 1000
 
@@ -12,6 +8,14 @@ const maxPage = 1000
 type page[T any] struct {
 	Items      []T     `json:"items"`
 	NextCursor *string `json:"next_cursor"`
+}
+
+// anyPage matches the generated list types.
+type anyPage[T any] interface {
+	~struct {
+		Items      []T     `json:"items"`
+		NextCursor *string `json:"next_cursor"`
+	}
 }
 
 // window is the part of a list to fetch. The zero value is all of it.
@@ -26,17 +30,18 @@ func (w *window) addFlags(cmd *cobra.Command) {
 }
 
 // collect follows a list's cursors to the end of the window.
-func collect[T any](w window, fetch func(limit *int, cursor *string) (*http.Response, error)) (page[T], error) {
+func collect[T any, L anyPage[T]](w window, fetch func(limit *int, cursor *string) (L, error)) (page[T], error) {
 	all := page[T]{Items: []T{}, NextCursor: w.cursor}
 	for {
 		size := maxPage
 		if w.limit != nil {
 			size = min(size, *w.limit-len(all.Items))
 		}
-		next, err := decode[page[T]](fetch(&size, all.NextCursor))
+		reply, err := fetch(&size, all.NextCursor)
 		if err != nil {
 			return all, err
 		}
+		next := page[T](reply)
 		all.Items, all.NextCursor = append(all.Items, next.Items...), next.NextCursor
 		if all.NextCursor == nil || (w.limit != nil && len(all.Items) >= *w.limit) {
 			return all, nil

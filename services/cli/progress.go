@@ -2,23 +2,25 @@ package cli
 
 import (
 	"os"
+	"sync"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
 )
 
-// progress is a line on standard error that only a terminal gets.
+// progress is a line on standard error that only a terminal gets. It is safe for concurrent use.
 type progress struct {
 	s   *session
+	mu  sync.Mutex
 	bar *progressbar.ProgressBar // nil without a terminal
 }
 
 // startProgress counts up to total, or counts bytes without end if total is -1.
-func (s *session) startProgress(label string, total int) progress {
+func (s *session) startProgress(label string, total int) *progress {
 	if !isTerminal(s.stderr) || os.Getenv("TERM") == "dumb" {
-		return progress{s: s}
+		return &progress{s: s}
 	}
-	return progress{s, progressbar.NewOptions(total,
+	return &progress{s: s, bar: progressbar.NewOptions(total,
 		progressbar.OptionSetWriter(s.stderr), progressbar.OptionSetDescription(label), progressbar.OptionSetWidth(20),
 		progressbar.OptionShowCount(), progressbar.OptionShowBytes(total < 0), progressbar.OptionUseIECUnits(true),
 		progressbar.OptionShowTotalBytes(total >= 0), progressbar.OptionSetPredictTime(false),
@@ -26,20 +28,24 @@ func (s *session) startProgress(label string, total int) progress {
 		progressbar.OptionClearOnFinish())}
 }
 
-func (p progress) set(n int64) {
+func (p *progress) set(n int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if p.bar != nil {
 		_ = p.bar.Set64(n)
 	}
 }
 
 // clear wipes the line until the next set.
-func (p progress) clear() {
+func (p *progress) clear() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if p.bar != nil {
 		_ = p.bar.Clear()
 	}
 }
 
-func (p progress) note(format string, args ...any) {
+func (p *progress) note(format string, args ...any) {
 	p.clear()
 	p.s.note(format, args...)
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"os"
 	"regexp"
 	"strings"
@@ -29,9 +28,9 @@ func (s *session) runsCommand() *cobra.Command {
 }
 
 func (s *session) runs(ctx context.Context, params client.ListRunsParams, w window) (page[client.Run], error) {
-	return collect[client.Run](w, func(limit *int, cursor *string) (*http.Response, error) {
+	return collect(w, func(limit *int, cursor *string) (client.RunList, error) {
 		params.Limit, params.Cursor = limit, cursor
-		return s.api.ListRuns(ctx, &params)
+		return answer(s.api.ListRunsWithResponse(ctx, &params))
 	})
 }
 
@@ -76,7 +75,7 @@ func (s *session) runsShow() *cobra.Command {
 		Args:              positional(1, parseRun),
 		ValidArgsFunction: s.completeFirst(s.runChoices),
 		RunE: s.run(func(ctx context.Context, args []string) error {
-			run, err := decode[client.Run](s.api.GetRun(ctx, args[0]))
+			run, err := answer(s.api.GetRunWithResponse(ctx, args[0]))
 			if err != nil {
 				return err
 			}
@@ -102,8 +101,8 @@ func (s *session) runsShow() *cobra.Command {
 }
 
 func (s *session) runFiles(ctx context.Context, runID string) ([]client.RunFile, error) {
-	list, err := collect[client.RunFile](window{}, func(limit *int, cursor *string) (*http.Response, error) {
-		return s.api.ListRunFiles(ctx, runID, &client.ListRunFilesParams{Limit: limit, Cursor: cursor})
+	list, err := collect(window{}, func(limit *int, cursor *string) (client.RunFileList, error) {
+		return answer(s.api.ListRunFilesWithResponse(ctx, runID, &client.ListRunFilesParams{Limit: limit, Cursor: cursor}))
 	})
 	return list.Items, err
 }
@@ -181,11 +180,19 @@ func (s *session) startRun(ctx context.Context, jobID string, body client.NewRun
 			body.NodeID = new(nodeOf(host))
 		}
 	}
-	return insist[client.Run](ctx, startPatience, func() (*http.Response, error) { return s.api.StartRun(ctx, jobID, body) })
+	return insist(ctx, startPatience, func() (client.Run, error) {
+		resp, err := s.api.StartRunWithResponse(ctx, jobID, body)
+		if err == nil && resp.JSON200 != nil {
+			return *resp.JSON200, nil // a repeat
+		}
+		return created(resp, err)
+	})
 }
 
 func (s *session) completeRun(ctx context.Context, runID string, result client.RunResult, patience time.Duration) (client.Run, error) {
-	run, err := insist[client.Run](ctx, patience, func() (*http.Response, error) { return s.api.CompleteRun(ctx, runID, result) })
+	run, err := insist(ctx, patience, func() (client.Run, error) {
+		return answer(s.api.CompleteRunWithResponse(ctx, runID, result))
+	})
 	if err == nil && run.IndexError != nil {
 		s.note("warning: the run succeeded but is not listed as a snapshot yet, and the hub keeps trying: %s", *run.IndexError)
 	}

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -24,9 +23,9 @@ func (s *session) snapshotsCommand() *cobra.Command {
 }
 
 func (s *session) snapshots(ctx context.Context, params client.ListSnapshotsParams, w window) (page[client.Snapshot], error) {
-	return collect[client.Snapshot](w, func(limit *int, cursor *string) (*http.Response, error) {
+	return collect(w, func(limit *int, cursor *string) (client.SnapshotList, error) {
 		params.Limit, params.Cursor = limit, cursor
-		return s.api.ListSnapshots(ctx, &params)
+		return answer(s.api.ListSnapshotsWithResponse(ctx, &params))
 	})
 }
 
@@ -37,7 +36,7 @@ func (s *session) findSnapshots(ctx context.Context, runIDs []string) ([]client.
 	lookups.SetLimit(parallelLookups)
 	for i, id := range runIDs {
 		lookups.Go(func() (err error) {
-			if snapshots[i], err = decode[client.Snapshot](s.api.FindSnapshot(ctx, id)); notFound(err) {
+			if snapshots[i], err = answer(s.api.FindSnapshotWithResponse(ctx, id)); notFound(err) {
 				return nil
 			}
 			return err
@@ -111,7 +110,7 @@ func (s *session) snapshotsShow() *cobra.Command {
 		Args:              positional(1, parseRun),
 		ValidArgsFunction: s.completeFirst(s.snapshotChoices),
 		RunE: s.run(func(ctx context.Context, args []string) error {
-			snapshot, err := decode[client.Snapshot](s.api.FindSnapshot(ctx, args[0]))
+			snapshot, err := answer(s.api.FindSnapshotWithResponse(ctx, args[0]))
 			if err != nil {
 				return err
 			}
@@ -153,7 +152,7 @@ It becomes missing, not deleted, and no longer keeps its job or target from bein
 		Args:              positional(1, parseRun),
 		ValidArgsFunction: s.completeFirst(s.snapshotChoices),
 		RunE: s.run(func(ctx context.Context, args []string) error {
-			snapshot, err := decode[client.Snapshot](s.api.FindSnapshot(ctx, args[0]))
+			snapshot, err := answer(s.api.FindSnapshotWithResponse(ctx, args[0]))
 			if err != nil {
 				return err
 			}
@@ -162,7 +161,7 @@ It becomes missing, not deleted, and no longer keeps its job or target from bein
 			if err := s.confirm(ctx, yes, stakes, "Forget this snapshot?"); err != nil {
 				return err
 			}
-			if snapshot, err = decode[client.Snapshot](s.api.ForgetSnapshot(ctx, snapshot.JobID, snapshot.RunID, body)); err != nil {
+			if snapshot, err = answer(s.api.ForgetSnapshotWithResponse(ctx, snapshot.JobID, snapshot.RunID, body)); err != nil {
 				return err
 			}
 			return s.printf(snapshot, "Forgot snapshot %s: it is now %s.", snapshot.RunID, snapshot.Status)

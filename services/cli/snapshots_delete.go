@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -95,7 +94,7 @@ func (s *session) confirmDeletion(ctx context.Context, snapshots []client.Snapsh
 		stakes.add(fmt.Sprintf("To delete: %s, %s and %d of unknown size.", plural(going, "snapshot"), size(&bytes), unsized))
 	}
 	for _, jobID := range slices.Sorted(maps.Keys(present)) {
-		job, err := decode[client.Job](s.api.GetJob(ctx, jobID))
+		job, err := answer(s.api.GetJobWithResponse(ctx, jobID))
 		if err != nil {
 			return err
 		}
@@ -107,14 +106,15 @@ func (s *session) confirmDeletion(ctx context.Context, snapshots []client.Snapsh
 }
 
 func (s *session) deleteOne(ctx context.Context, snapshot client.Snapshot, opts deleteOptions) error {
-	task, err := insist[client.Task](ctx, startPatience, func() (*http.Response, error) {
-		return s.api.DeleteSnapshot(ctx, snapshot.JobID, snapshot.RunID, client.DeleteRequest{Reason: opts.reason})
+	task, err := insist(ctx, startPatience, func() (client.Task, error) {
+		return accepted(s.api.DeleteSnapshotWithResponse(ctx, snapshot.JobID, snapshot.RunID, client.DeleteRequest{Reason: opts.reason}))
 	})
 	if err != nil {
 		return err
 	}
 	if opts.wait.on {
-		tasks, err := s.await(ctx, []client.Task{task}, opts.wait)
+		tasks := []client.Task{task}
+		err := s.await(ctx, tasks, opts.wait)
 		return errors.Join(s.print(tasks[0], outcome(tasks)), err)
 	}
 	if task.Status == client.TaskStatusDone {
@@ -136,27 +136,26 @@ func (s *session) deleteMany(ctx context.Context, snapshots []client.Snapshot, o
 		return err
 	}
 	counts := map[client.BulkDeleteItemResult]int{}
-	var (
-		tasks   []client.Task
-		refused error
-	)
+	var refused error
 	for _, item := range items {
 		counts[item.Result]++
 		switch item.Result {
 		case client.BulkDeleteItemResultQueued, client.BulkDeleteItemResultAlreadyQueued, client.BulkDeleteItemResultAlreadyDeleted:
+			continue
 		case client.BulkDeleteItemResultIgnored:
 			s.note("%s was not queued: its deletion is ignored. Name it alone to delete it.", item.RunID)
-			refused = errors.New("some snapshots were not queued")
 		default:
 			s.note("%s was not queued: %s.", item.RunID, item.Result)
-			refused = errors.New("some snapshots were not queued")
-			continue
 		}
-		tasks = append(tasks, client.Task{RunID: item.RunID, Status: client.TaskStatusQueued})
+		refused = errors.New("some snapshots were not queued")
 	}
 	if opts.wait.on {
-		tasks, err := s.await(ctx, tasks, opts.wait)
-		return errors.Join(s.print(page[client.Task]{Items: tasks}, outcome(tasks)), err, refused)
+		tasks := make([]client.Task, len(snapshots)) // stand-ins until the hub is first asked
+		for i, snapshot := range snapshots {
+			tasks[i] = client.Task{RunID: snapshot.RunID, JobID: snapshot.JobID, TargetID: snapshot.TargetID, Status: client.TaskStatusQueued}
+		}
+		err := s.await(ctx, tasks, opts.wait)
+		return errors.Join(s.print(page[client.Task]{Items: tasks}, outcome(tasks)), err)
 	}
 
 	summary := "Queued " + plural(counts[client.BulkDeleteItemResultQueued], "deletion")
@@ -178,8 +177,8 @@ func (s *session) queueDeletions(ctx context.Context, snapshots []client.Snapsho
 	items := []client.BulkDeleteItem{}
 	for _, jobID := range slices.Sorted(maps.Keys(byJob)) {
 		for batch := range slices.Chunk(byJob[jobID], maxBatch) {
-			reply, err := insist[client.BulkDeleteReply](ctx, startPatience, func() (*http.Response, error) {
-				return s.api.DeleteSnapshots(ctx, jobID, client.BulkDeleteRequest{RunIds: batch, Reason: reason})
+			reply, err := insist(ctx, startPatience, func() (client.BulkDeleteReply, error) {
+				return accepted(s.api.DeleteSnapshotsWithResponse(ctx, jobID, client.BulkDeleteRequest{RunIds: batch, Reason: reason}))
 			})
 			if err != nil {
 				return items, err

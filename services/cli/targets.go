@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"strconv"
 	"strings"
 
@@ -49,7 +48,7 @@ and is asked for otherwise.`,
 			if create {
 				body.Create = &create
 			}
-			target, err := decode[client.Target](s.api.CreateTarget(ctx, body))
+			target, err := created(s.api.CreateTargetWithResponse(ctx, body))
 			if err != nil {
 				return err
 			}
@@ -63,8 +62,8 @@ and is asked for otherwise.`,
 }
 
 func (s *session) targets(ctx context.Context, w window) (page[client.Target], error) {
-	return collect[client.Target](w, func(limit *int, cursor *string) (*http.Response, error) {
-		return s.api.ListTargets(ctx, &client.ListTargetsParams{Limit: limit, Cursor: cursor})
+	return collect(w, func(limit *int, cursor *string) (client.TargetList, error) {
+		return answer(s.api.ListTargetsWithResponse(ctx, &client.ListTargetsParams{Limit: limit, Cursor: cursor}))
 	})
 }
 
@@ -98,7 +97,7 @@ func (s *session) targetsShow() *cobra.Command {
 		Args:              positional(1, parseID),
 		ValidArgsFunction: s.completeFirst(s.targetChoices),
 		RunE: s.run(func(ctx context.Context, args []string) error {
-			target, err := decode[client.Target](s.api.GetTarget(ctx, args[0]))
+			target, err := answer(s.api.GetTargetWithResponse(ctx, args[0]))
 			if err != nil {
 				return err
 			}
@@ -130,7 +129,7 @@ func (s *session) targetsCheck() *cobra.Command {
 		ValidArgsFunction: s.completeFirst(s.targetChoices),
 		RunE: s.run(func(ctx context.Context, args []string) error {
 			if len(args) == 1 {
-				target, err := decode[client.Target](s.api.CheckTarget(ctx, args[0]))
+				target, err := answer(s.api.CheckTargetWithResponse(ctx, args[0]))
 				if err != nil {
 					return err
 				}
@@ -141,7 +140,7 @@ func (s *session) targetsCheck() *cobra.Command {
 				return err
 			}
 			for i, target := range list.Items {
-				if list.Items[i], err = decode[client.Target](s.api.CheckTarget(ctx, target.ID)); err != nil {
+				if list.Items[i], err = answer(s.api.CheckTargetWithResponse(ctx, target.ID)); err != nil {
 					return err
 				}
 			}
@@ -172,7 +171,7 @@ An empty --username removes the credentials, and an empty --ca-cert the certific
 			if len(args) == 2 {
 				location = &args[1]
 			}
-			target, err := decode[client.Target](s.api.GetTarget(ctx, args[0]))
+			target, err := answer(s.api.GetTargetWithResponse(ctx, args[0]))
 			if err != nil {
 				return err
 			}
@@ -186,7 +185,7 @@ An empty --username removes the credentials, and an empty --ca-cert the certific
 			if confirmCopy {
 				change.ConfirmCopy = &confirmCopy
 			}
-			if target, err = decode[client.Target](s.api.UpdateTarget(ctx, target.ID, change)); err != nil {
+			if target, err = answer(s.api.UpdateTargetWithResponse(ctx, target.ID, change)); err != nil {
 				return err
 			}
 			return s.printHealth(target, "Changed")
@@ -207,7 +206,7 @@ snapshots, or if the target has none: an empty mount point must not pass for the
 		Args:              positional(1, parseID),
 		ValidArgsFunction: s.completeFirst(s.targetChoices),
 		RunE: s.run(func(ctx context.Context, args []string) error {
-			target, err := decode[client.Target](s.api.RepairTarget(ctx, args[0]))
+			target, err := answer(s.api.RepairTargetWithResponse(ctx, args[0]))
 			if err != nil {
 				return err
 			}
@@ -230,7 +229,7 @@ are left without a target.`,
 		Args:              positional(1, parseID),
 		ValidArgsFunction: s.completeFirst(s.targetChoices),
 		RunE: s.run(func(ctx context.Context, args []string) error {
-			target, err := decode[client.Target](s.api.GetTarget(ctx, args[0]))
+			target, err := answer(s.api.GetTargetWithResponse(ctx, args[0]))
 			if err != nil {
 				return err
 			}
@@ -243,8 +242,8 @@ are left without a target.`,
 					return err
 				}
 			}
-			if _, err := decode[nothing](s.api.DeleteTarget(ctx, target.ID, &client.DeleteTargetParams{Forget: &forget})); err != nil {
-				return err
+			if _, err := s.api.DeleteTargetWithResponse(ctx, target.ID, &client.DeleteTargetParams{Forget: &forget}); err != nil {
+				return noAnswer(err)
 			}
 			return s.printf(target, "Removed target %s. Nothing at %s was touched.", target.ID, target.Location)
 		}),

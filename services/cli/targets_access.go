@@ -98,7 +98,7 @@ func (s *session) readPassword(ctx context.Context, a *accessFlags, access clien
 	case password != "" && access.BaseDir == nil:
 		s.note("SNAPKEEP_TARGET_PASSWORD is not used without --username.")
 	}
-	return nil, nil //nolint:nilnil // nil is how the API leaves a field out
+	return nil, nil
 }
 
 func (s *session) readPasswordFile(ctx context.Context, path string) (*string, error) {

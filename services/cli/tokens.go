@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"net/http"
 	"strings"
 	"time"
 
@@ -35,7 +34,7 @@ func (s *session) tokensAdd() *cobra.Command {
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: s.run(func(ctx context.Context, args []string) error {
 			body.Name, body.Role = args[0], *role
-			token, err := decode[client.CreatedToken](s.api.CreateToken(ctx, body))
+			token, err := created(s.api.CreateTokenWithResponse(ctx, body))
 			if err != nil {
 				return err
 			}
@@ -53,8 +52,8 @@ func (s *session) tokensAdd() *cobra.Command {
 }
 
 func (s *session) tokens(ctx context.Context, w window) (page[client.Token], error) {
-	return collect[client.Token](w, func(limit *int, cursor *string) (*http.Response, error) {
-		return s.api.ListTokens(ctx, &client.ListTokensParams{Limit: limit, Cursor: cursor})
+	return collect(w, func(limit *int, cursor *string) (client.TokenList, error) {
+		return answer(s.api.ListTokensWithResponse(ctx, &client.ListTokensParams{Limit: limit, Cursor: cursor}))
 	})
 }
 
@@ -87,12 +86,12 @@ func (s *session) tokensRemove() *cobra.Command {
 		Args:              positional(1, func(arg string) (string, error) { return parseID(strings.ToLower(arg)) }),
 		ValidArgsFunction: s.completeFirst(s.tokenChoices),
 		RunE: s.run(func(ctx context.Context, args []string) error {
-			token, err := decode[client.Token](s.api.GetToken(ctx, args[0]))
+			token, err := answer(s.api.GetTokenWithResponse(ctx, args[0]))
 			if err != nil {
 				return err
 			}
-			if _, err := decode[nothing](s.api.DeleteToken(ctx, token.ID)); err != nil {
-				return err
+			if _, err := s.api.DeleteTokenWithResponse(ctx, token.ID); err != nil {
+				return noAnswer(err)
 			}
 			return s.printf(token, "Revoked the %s token %s.", token.Role, token.Name)
 		}),
@@ -106,7 +105,7 @@ func (s *session) tokensWhoami() *cobra.Command {
 		Example: "  SNAPKEEP_TOKEN_FILE=web1.token snapkeep tokens whoami",
 		Args:    positional(0),
 		RunE: s.run(func(ctx context.Context, _ []string) error {
-			caller, err := decode[client.Caller](s.api.GetWhoami(ctx))
+			caller, err := answer(s.api.GetWhoamiWithResponse(ctx))
 			if err != nil {
 				return err
 			}

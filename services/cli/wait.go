@@ -50,16 +50,15 @@ func count(tasks []client.Task, match func(client.Task) bool) int {
 
 func done(task client.Task) bool { return task.Status == client.TaskStatusDone }
 
-// await follows tasks until none is open, and returns them as last seen. The error is nil only if
-// the hub has reported each one done.
-func (s *session) await(interrupt context.Context, tasks []client.Task, flags waitFlags) ([]client.Task, error) {
+// await updates tasks in place until none is open. It returns nil only if the hub has reported each
+// one done.
+func (s *session) await(interrupt context.Context, tasks []client.Task, flags waitFlags) error {
 	ctx := interrupt
 	if flags.timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, flags.timeout)
 		defer cancel()
 	}
-	tasks = append([]client.Task{}, tasks...)
 	bar := s.startProgress("Deleting", max(len(tasks), 1))
 	defer bar.clear()
 
@@ -69,7 +68,7 @@ func (s *session) await(interrupt context.Context, tasks []client.Task, flags wa
 		switch {
 		case err == nil, ctx.Err() != nil:
 		case !unavailable(err):
-			return tasks, err
+			return err
 		case !away:
 			bar.note("%v; the request is stored, so still waiting", err)
 		}
@@ -93,13 +92,13 @@ func (s *session) await(interrupt context.Context, tasks []client.Task, flags wa
 
 	switch left, undone := count(tasks, open), len(tasks)-count(tasks, done); {
 	case left > 0 && interrupt.Err() != nil:
-		return tasks, exitf(exitInterrupted, "stopped waiting; the hub goes on with %s", plural(left, "deletion"))
+		return exitf(exitInterrupted, "stopped waiting; the hub goes on with %s", plural(left, "deletion"))
 	case left > 0:
-		return tasks, exitf(exitTimeout, "stopped waiting after %s; the hub goes on with %s", flags.timeout, plural(left, "deletion"))
+		return exitf(exitTimeout, "stopped waiting after %s; the hub goes on with %s", flags.timeout, plural(left, "deletion"))
 	case undone > 0:
-		return tasks, fmt.Errorf("%s not deleted: fix the cause, then use 'snapkeep deletions retry'", plural(undone, "snapshot"))
+		return fmt.Errorf("%s not deleted: fix the cause, then use 'snapkeep deletions retry'", plural(undone, "snapshot"))
 	}
-	return tasks, nil
+	return nil
 }
 
 // trouble is the same for tasks that are stuck for the same reason, which is then told once.
