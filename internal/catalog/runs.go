@@ -1,0 +1,71 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/snapkeep/snapkeep/internal/domain"
+)
+
+const maxRunError = 4000
+
+// StartRun captures the job's target for a new run. It does not touch storage. For a run that the
+// job has already, created is false.
+func (s *Service) StartRun(ctx context.Context, actor domain.Actor, start domain.NewRun) (run domain.Run, created bool, err error) {
+	if err := cmp.Or(actor.MayReport(start.JobID), checkImport(actor, "started_at", start.StartedAt)); err != nil {
+		return run, false, err
+	}
+	start.NodeID = cmp.Or(start.NodeID, domain.Hub)
+	return s.store.StartRun(ctx, actor.Name, start)
+}
+
+// CompleteRun ends a run, and indexes it if it succeeded. A failure to index is recorded in the run
+// and left to the sweep: the backup was made, and its report must not be lost.
+func (s *Service) CompleteRun(ctx context.Context, actor domain.Actor, id domain.RunID, result domain.RunResult) (domain.Run, error) {
+	run, err := s.reportedRun(ctx, actor, id)
+	if err == nil {
+		err = checkImport(actor, "ended_at", result.EndedAt)
+	}
+	if err == nil {
+		result.Format, err = domain.Line("format", result.Format)
+	}
+	if err != nil {
+		return run, err
+	}
+	result.Error = domain.Clip(result.Error, maxRunError)
+	run, ended, err := s.store.EndRun(ctx, id, result, indexLease)
+	if err != nil || !ended || run.Status != domain.RunSuccess {
+		return run, err
+	}
+	return s.index(context.WithoutCancel(ctx), run), nil
+}
+
+// reportedRun returns a run that the actor may report on.
+func (s *Service) reportedRun(ctx context.Context, actor domain.Actor, id domain.RunID) (domain.Run, error) {
+	run, err := s.store.Run(ctx, id)
+	if err != nil {
+		return run, err
+	}
+	return run, actor.MayReport(run.JobID)
+}
+
+// checkImport keeps reporters from choosing their times, by which they could push good snapshots
+// out of a job's recent history.
+func checkImport(actor domain.Actor, field string, t *time.Time) error {
+	if t != nil && !actor.Role.Can(domain.PermitOperate) {
+		return domain.Forbidden("only operators and admins may set %s", field).At(field)
+	}
+	return domain.CheckTime(field, t)
+}
+
+// FailSilentRuns fails the runs that have given no sign of life for the run timeout.
+func (s *Service) FailSilentRuns(ctx context.Context) error {
+	why := fmt.Sprintf("timed out: the run was silent for %s", domain.FormatDuration(s.config.RunTimeout))
+	ids, err := s.store.FailSilentRuns(ctx, s.config.RunTimeout, why)
+	for _, id := range ids {
+		s.log.Warn("a run timed out", "run_id", id)
+	}
+	return err
+}

@@ -1,0 +1,109 @@
+package deletion
+
+import (
+	"context"
+
+	"github.com/snapkeep/snapkeep/internal/domain"
+	"github.com/snapkeep/snapkeep/internal/postgres"
+)
+
+// Action is something that an operator can do to tasks that exist.
+type Action struct {
+	// byDefault are the states that a filter selects when it names none.
+	byDefault []domain.TaskStatus
+	// leaves is the state in which repeating the action is no error, if there is one.
+	leaves  domain.TaskStatus
+	refusal string
+	verb    string
+	apply   func(ctx context.Context, store *postgres.Store, ids []domain.RunID, note domain.Note) (postgres.Changes, error)
+}
+
+var (
+	// RetryNow makes tasks due at once, with a fresh attempt budget. A filter revives ignored tasks
+	// only if it names them.
+	RetryNow = Action{
+		byDefault: domain.Ignorable, refusal: "not_retryable", verb: "retried",
+		apply: func(ctx context.Context, store *postgres.Store, ids []domain.RunID, note domain.Note) (postgres.Changes, error) {
+			note.Message = "Retry requested"
+			return store.Requeue(ctx, ids, domain.Retryable, domain.EventRetryNow, note)
+		},
+	}
+	// Ignore stops trying.
+	Ignore = Action{
+		byDefault: domain.Ignorable, leaves: domain.TaskIgnored, refusal: "not_ignorable", verb: "ignored",
+		apply: func(ctx context.Context, store *postgres.Store, ids []domain.RunID, note domain.Note) (postgres.Changes, error) {
+			note.Message = "Ignored"
+			return store.Ignore(ctx, ids, domain.Ignorable, note)
+		},
+	}
+)
+
+// Act applies an action to one task, or says why it cannot.
+func (s *Service) Act(ctx context.Context, actor domain.Actor, action Action, job domain.JobID, id domain.RunID, reason string) (domain.Task, error) {
+	if _, err := s.Task(ctx, job, id); err != nil {
+		return domain.Task{}, err
+	}
+	var counts Counts
+	if err := s.apply(ctx, action, []domain.RunID{id}, domain.Note{Actor: actor.Name, Reason: reason}, &counts); err != nil {
+		return domain.Task{}, err
+	}
+	task, err := s.Task(ctx, job, id)
+	switch {
+	case err != nil || counts.Changed > 0 || task.Status == action.leaves:
+		return task, err
+	case task.Status == domain.TaskDone:
+		return task, domain.Conflict(action.refusal, "the deletion of %s is %s, and cannot be %s", id, task.Status, action.verb)
+	}
+	// The attempt may have ended since the change was refused.
+	return task, domain.TaskIsRunning(id)
+}
+
+// Selection chooses tasks, by their ids or by a filter.
+type Selection struct {
+	RunIDs []domain.RunID
+	Filter domain.TaskFilter
+}
+
+// Counts says what an action did to a selection.
+type Counts struct {
+	Changed, Skipped int
+}
+
+// ActOnAll applies an action to those of the selected tasks whose state allows it.
+func (s *Service) ActOnAll(ctx context.Context, actor domain.Actor, action Action, selection Selection, reason string) (Counts, error) {
+	var counts Counts
+	note, filter := domain.Note{Actor: actor.Name, Reason: reason}, selection.Filter
+	filtered := len(filter.Statuses) > 0 || filter.JobID != "" || filter.TargetID != "" || filter.ErrorKind != ""
+	switch byID := len(selection.RunIDs) > 0; {
+	case byID && filtered:
+		return counts, domain.Invalid("run_ids", "cannot be combined with filters")
+	case byID:
+		err := s.apply(ctx, action, distinct(selection.RunIDs), note, &counts)
+		return counts, err
+	case !filtered:
+		return counts, domain.Invalid("run_ids", "is needed, or one of the filters status, job_id, target_id and error_kind")
+	}
+	if len(filter.Statuses) == 0 {
+		filter.Statuses = action.byDefault
+	}
+	for page := (domain.PageRequest{Limit: batchSize}); ; {
+		ids, err := s.store.TaskIDs(ctx, filter, page)
+		if err == nil {
+			err = s.apply(ctx, action, ids.Items, note, &counts)
+		}
+		if page.Cursor = ids.Next; err != nil || ids.Next == "" {
+			return counts, err
+		}
+	}
+}
+
+func (s *Service) apply(ctx context.Context, action Action, ids []domain.RunID, note domain.Note, counts *Counts) error {
+	changes, err := action.apply(ctx, s.store, ids, note)
+	if err != nil {
+		return err
+	}
+	s.broker.Announce(changes.Due)
+	counts.Changed += changes.Count
+	counts.Skipped += len(ids) - changes.Count
+	return nil
+}

@@ -1,0 +1,135 @@
+// Package dispatch tells deleters which tasks to look at, through NATS JetStream, and holds all
+// that knows of NATS. The broker keeps nothing that cannot be rebuilt from PostgreSQL, so a lost or
+// doubled message costs time and never correctness. It may import domain.
+package dispatch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/snapkeep/snapkeep/schemas"
+)
+
+const (
+	requestTimeout = 5 * time.Second
+	retryWait      = 250 * time.Millisecond
+)
+
+// ErrDown means that there is no connection to NATS at the moment.
+var ErrDown = errors.New("not connected to NATS")
+
+// Config says which NATS to use.
+type Config struct {
+	// URL lists servers, separated by commas. If it is empty, NATS runs in this process.
+	URL string
+	// StoreDir is where that embedded server keeps its files.
+	StoreDir string
+}
+
+// Broker is a connection to the dispatch stream. It connects and reconnects by itself.
+type Broker struct {
+	conn         *nats.Conn
+	js           jetstream.JetStream
+	log          *slog.Logger
+	stopEmbedded func()
+
+	background sync.WaitGroup
+	closing    context.Context
+	close      context.CancelFunc
+
+	mu          sync.Mutex
+	reconnected chan struct{} // closed and replaced at each new connection
+}
+
+// Connect returns a Broker, even while the server is down.
+func Connect(ctx context.Context, config Config, log *slog.Logger) (*Broker, error) {
+	b := &Broker{log: log, stopEmbedded: func() {}, reconnected: make(chan struct{})}
+	b.closing, b.close = context.WithCancel(context.Background())
+	options := []nats.Option{
+		nats.Name("snapkeep"), nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.ReconnectWait(retryWait),
+		nats.IgnoreAuthErrorAbort(), nats.PingInterval(5 * time.Second), nats.NoCallbacksAfterClientClose(),
+		// What is published while the server is away would arrive late and stale. The sweep does better.
+		nats.ReconnectBufSize(-1),
+		nats.ConnectHandler(b.connected), nats.ReconnectHandler(b.connected),
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { log.Warn("lost the connection to NATS", "error", err) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS reports an error", "error", err) }),
+	}
+	if config.URL == "" {
+		server, err := startEmbedded(config.StoreDir, log)
+		if err != nil {
+			return nil, err
+		}
+		b.stopEmbedded = func() { server.Shutdown(); server.WaitForShutdown() }
+		options = append(options, nats.InProcessServer(server))
+	}
+	var err error
+	if b.conn, err = nats.Connect(config.URL, options...); err != nil {
+		b.stopEmbedded()
+		// The parser's error may quote a password.
+		return nil, errors.New("the NATS URL cannot be used: write it as nats://[USER:PASSWORD@]HOST:PORT")
+	}
+	if b.js, err = jetstream.New(b.conn, jetstream.WithPublishAsyncTimeout(requestTimeout)); err != nil {
+		b.Close()
+		return nil, err
+	}
+	if _, err := b.Epoch(ctx); err != nil {
+		log.Warn("NATS is not ready; deletions are accepted and start once it is", "error", err)
+	}
+	return b, nil
+}
+
+func (b *Broker) connected(*nats.Conn) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	close(b.reconnected)
+	b.reconnected = make(chan struct{})
+}
+
+// nextConnection returns a channel that closes when the connection is next made again.
+func (b *Broker) nextConnection() <-chan struct{} {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.reconnected
+}
+
+// Close sends what is buffered and disconnects.
+func (b *Broker) Close() {
+	b.close()
+	b.background.Wait()
+	_ = b.conn.FlushTimeout(time.Second)
+	b.conn.Close()
+	b.stopEmbedded()
+}
+
+// Epoch makes sure that the stream exists. Its result changes whenever messages may have been
+// lost: after a reconnect, and when the stream is made anew.
+func (b *Broker) Epoch(ctx context.Context) (string, error) {
+	if !b.conn.IsConnected() {
+		return "", errors.Join(ErrDown, b.conn.LastError())
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	reconnects := b.conn.Stats().Reconnects
+	stream, err := b.js.Stream(ctx, schemas.DispatchStream)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		stream, err = b.js.CreateStream(ctx, jetstream.StreamConfig{
+			Name:      schemas.DispatchStream,
+			Subjects:  []string{schemas.DispatchPrefix + "*.*"},
+			Retention: jetstream.WorkQueuePolicy,
+			// A task has one message. Publishing again replaces it, and with it any delay.
+			MaxMsgsPerSubject: 1,
+			Discard:           jetstream.DiscardOld,
+		})
+	}
+	if err != nil {
+		return "", fmt.Errorf("opening the JetStream stream %s: %w", schemas.DispatchStream, err)
+	}
+	return fmt.Sprint(reconnects, stream.CachedInfo().Created.UnixNano()), nil
+}

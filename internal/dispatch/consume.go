@@ -1,0 +1,131 @@
+package dispatch
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/snapkeep/snapkeep/internal/domain"
+	"github.com/snapkeep/snapkeep/schemas"
+)
+
+const (
+	pullExpiry = 10 * time.Second
+	heartbeat  = 2 * time.Second
+	// The server drops the consumer of a removed target after this long.
+	consumerIdle = domain.Day
+)
+
+// Delivery is a message in a deleter's hands. If an answer to it is lost, it is delivered again,
+// so the answers report no errors.
+type Delivery struct {
+	RunID domain.RunID
+	msg   jetstream.Msg
+}
+
+// Ack drops the message of a task that is done.
+func (d Delivery) Ack() { _ = d.msg.Ack() }
+
+// Nak has the message delivered again after delay.
+func (d Delivery) Nak(delay time.Duration) { _ = d.msg.NakWithDelay(delay) }
+
+// Term drops the message of a task that will not move by itself.
+func (d Delivery) Term() { _ = d.msg.Term() }
+
+// InProgress restarts the wait for an answer.
+func (d Delivery) InProgress() { _ = d.msg.InProgress() }
+
+// Subscription says whose messages to take.
+type Subscription struct {
+	Target   domain.TargetID // empty for tasks whose target has been removed
+	Prefetch int
+	AckWait  time.Duration
+}
+
+// Consume hands a target's deliveries to handle, one at a time, until ctx ends. It outlives lost
+// connections, streams and consumers, and hands back what it had fetched when it stops.
+func (b *Broker) Consume(ctx context.Context, sub Subscription, handle func(Delivery)) {
+	for reported := false; ; {
+		err := b.consumeOnce(ctx, sub, handle)
+		if err != nil && !reported && ctx.Err() == nil {
+			b.log.Warn("cannot take delete tasks from NATS; trying again", "target_id", sub.Target, "error", err)
+		}
+		reported = err != nil
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(retryWait):
+		}
+	}
+}
+
+// consumeOnce consumes until there is reason to doubt that the consumer still exists.
+func (b *Broker) consumeOnce(ctx context.Context, sub Subscription, handle func(Delivery)) error {
+	reconnected := b.nextConnection()
+	consumer, err := b.consumer(ctx, sub)
+	if err != nil {
+		return err
+	}
+	ctx, rebuild := context.WithCancel(ctx)
+	defer rebuild()
+	consuming, err := consumer.Consume(
+		func(msg jetstream.Msg) {
+			subject := msg.Subject()
+			id, err := domain.ParseRunID("subject", subject[strings.LastIndexByte(subject, '.')+1:])
+			switch {
+			case err != nil:
+				b.log.Warn("dropping a message that names no run", "subject", subject)
+				_ = msg.Term()
+			case ctx.Err() != nil:
+				_ = msg.Nak()
+			default:
+				handle(Delivery{RunID: id, msg: msg})
+			}
+		},
+		jetstream.PullMaxMessages(sub.Prefetch), jetstream.PullExpiry(pullExpiry), jetstream.PullHeartbeat(heartbeat),
+		jetstream.ConsumeErrHandler(func(_ jetstream.ConsumeContext, err error) {
+			if errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrNoHeartbeat) {
+				rebuild()
+			}
+		}))
+	if err != nil {
+		return err
+	}
+	closed := consuming.Closed()
+	select {
+	case <-ctx.Done():
+	case <-closed:
+	case <-reconnected:
+	}
+	rebuild()
+	consuming.Drain()
+	select {
+	case <-closed:
+	case <-time.After(time.Second):
+		consuming.Stop()
+	}
+	return nil
+}
+
+// consumer makes sure that the target has its own durable consumer, so that one target's waiting
+// tasks never stand in front of another's. It has no BackOff, which would stretch the delay of a
+// nak, and no MaxDeliver, which would strand messages: PostgreSQL counts the attempts.
+func (b *Broker) consumer(ctx context.Context, sub Subscription) (jetstream.Consumer, error) {
+	if _, err := b.Epoch(ctx); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	return b.js.CreateOrUpdateConsumer(ctx, schemas.DispatchStream, jetstream.ConsumerConfig{
+		Durable:           lane(sub.Target),
+		FilterSubject:     schemas.DispatchPrefix + lane(sub.Target) + ".*",
+		AckPolicy:         jetstream.AckExplicitPolicy,
+		AckWait:           sub.AckWait,
+		MaxAckPending:     -1, // delayed messages count as pending
+		InactiveThreshold: consumerIdle,
+	})
+}

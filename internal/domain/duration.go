@@ -1,0 +1,70 @@
+package domain
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Day is 24 hours, whatever the clocks do.
+const Day = 24 * time.Hour
+
+var (
+	durationPart  = regexp.MustCompile(`^\s*(\d+(?:\.\d+)?)\s*([a-z]+)`)
+	durationUnits = map[string]time.Duration{
+		"ms": time.Millisecond, "s": time.Second, "m": time.Minute, "min": time.Minute, "h": time.Hour, "d": Day, "w": 7 * Day,
+	}
+)
+
+// ParseDuration reads a duration such as "90s", "1h30min" or "7d", of at most 100 years.
+func ParseDuration(text string) (time.Duration, error) {
+	rest := strings.ToLower(strings.TrimSpace(text))
+	if rest == "0" {
+		return 0, nil
+	}
+	var total float64
+	for first := true; first || rest != ""; first = false {
+		part := durationPart.FindStringSubmatch(rest)
+		if part == nil || durationUnits[part[2]] == 0 {
+			return 0, fmt.Errorf("%q is not a duration such as 90s, 15min, 24h or 7d", Clip(text, 40))
+		}
+		number, err := strconv.ParseFloat(part[1], 64)
+		total += number * float64(durationUnits[part[2]])
+		if err != nil || total > float64(100*365*Day) {
+			return 0, fmt.Errorf("%q is longer than 100 years", Clip(text, 40))
+		}
+		rest = rest[len(part[0]):]
+	}
+	return time.Duration(math.Round(total)), nil
+}
+
+// FormatDuration writes d, to the millisecond, as ParseDuration reads it.
+func FormatDuration(d time.Duration) string {
+	var text strings.Builder
+	for _, unit := range []string{"d", "h", "min", "s", "ms"} {
+		if size := durationUnits[unit]; d >= size {
+			fmt.Fprintf(&text, "%d%s", d/size, unit)
+			d %= size
+		}
+	}
+	if text.Len() == 0 {
+		return "0s"
+	}
+	return text.String()
+}
+
+// Backoff spaces out repeated failures.
+type Backoff struct {
+	Base, Max time.Duration
+}
+
+// Delay returns the wait after the given number of failures in a row: Base, doubling up to Max.
+// Up to a fifth is taken off at random, so that what failed together does not return together.
+func (b Backoff) Delay(failures int) time.Duration {
+	delay := min(float64(b.Base)*math.Pow(2, float64(max(failures, 1)-1)), float64(b.Max))
+	return time.Duration(delay * (1 - rand.Float64()/5))
+}

@@ -1,0 +1,60 @@
+package domain
+
+import (
+	"time"
+
+	"github.com/snapkeep/snapkeep/pkg/storage"
+)
+
+// EventKind names a step in a snapshot's log.
+type EventKind string
+
+// The kinds of event.
+const (
+	EventQueued          EventKind = "queued"
+	EventAttempt         EventKind = "attempt"
+	EventDeleted         EventKind = "deleted"
+	EventNotFound        EventKind = "not_found"
+	EventFailed          EventKind = "failed"
+	EventBlocked         EventKind = "blocked"
+	EventAbandoned       EventKind = "abandoned"
+	EventLeaseExpired    EventKind = "lease_expired"
+	EventReleased        EventKind = "released"
+	EventRetryNow        EventKind = "retry_now"
+	EventTargetRecovered EventKind = "target_recovered"
+	EventIgnored         EventKind = "ignored"
+	EventForgotten       EventKind = "forgotten"
+)
+
+// Level returns "info", "warn" or "error".
+func (k EventKind) Level() string {
+	switch k {
+	case EventBlocked, EventAbandoned:
+		return "error"
+	case EventFailed, EventLeaseExpired, EventIgnored, EventForgotten:
+		return "warn"
+	}
+	return "info"
+}
+
+// EventFields are the details of an event, as they are written.
+type EventFields struct {
+	Reason     string       `json:"reason,omitempty"`
+	Attempt    int          `json:"attempt,omitempty"`
+	DurationMS *int64       `json:"duration_ms,omitempty"`
+	FreedBytes *int64       `json:"freed_bytes,omitempty"`
+	ErrorKind  storage.Kind `json:"error_kind,omitempty"`
+	HTTPStatus int          `json:"http_status,omitempty"`
+	Hint       string       `json:"hint,omitempty"`
+	RetryInMS  int64        `json:"retry_in_ms,omitempty"`
+}
+
+// Event is one line of a snapshot's log.
+type Event struct {
+	Seq     int64
+	At      time.Time
+	Kind    EventKind
+	Actor   string
+	Message string
+	Fields  map[string]any
+}

@@ -1,0 +1,123 @@
+package domain
+
+import "time"
+
+// Job is a named series of backups.
+type Job struct {
+	ID        JobID
+	Name      string
+	TargetID  TargetID // empty once its target has been forgotten
+	Timezone  string
+	CreatedAt time.Time
+
+	Present          Total
+	NewestSnapshotAt *time.Time
+}
+
+// Total counts snapshots and their sizes.
+type Total struct {
+	Count int64
+	Sized int64 // how many have a known size
+	Bytes int64
+}
+
+// KnownBytes returns the sum of the known sizes, or nil if there are snapshots and none has one.
+func (t Total) KnownBytes() *int64 {
+	if t.Count > 0 && t.Sized == 0 {
+		return nil
+	}
+	return &t.Bytes
+}
+
+// RunStatus is the state of a run. A final one never changes.
+type RunStatus string
+
+// The states of a run.
+const (
+	RunRunning RunStatus = "running"
+	RunSuccess RunStatus = "success"
+	RunFailed  RunStatus = "failed"
+)
+
+// RunStatuses lists every state.
+var RunStatuses = []RunStatus{RunRunning, RunSuccess, RunFailed}
+
+// Figures describe what a run wrote. Nil and "" mean unknown.
+type Figures struct {
+	Format      string
+	SourceFiles *int64
+	SourceDirs  *int64
+	SourceBytes *int64
+	StoredBytes *int64
+}
+
+// Run is one execution of a job.
+type Run struct {
+	ID        RunID
+	JobID     JobID
+	NodeID    NodeID
+	Status    RunStatus
+	Target    Address // as captured at the start
+	StartedBy string
+	StartedAt time.Time
+	EndedAt   *time.Time
+	Figures
+	Error         string
+	Indexed       bool
+	IndexFailures int
+	IndexError    string
+}
+
+// Folder returns the run's folder under its target.
+func (r Run) Folder() string { return string(r.JobID) + "/" + r.ID.String() + "/" }
+
+// Location returns the full path or URL of the run's folder.
+func (r Run) Location() string { return r.Target.Locate(r.Folder()) }
+
+// NewRun asks to start a run.
+type NewRun struct {
+	ID        RunID
+	JobID     JobID
+	NodeID    NodeID
+	StartedAt *time.Time // now, if nil
+}
+
+// RunResult asks to end a run.
+type RunResult struct {
+	Status  RunStatus
+	EndedAt *time.Time // now, if nil
+	Figures
+	Error string
+}
+
+// RunFilter selects runs. Zero fields select all.
+type RunFilter struct {
+	JobID    JobID
+	Statuses []RunStatus
+	From, To *time.Time
+}
+
+// RunFile is a file that was uploaded through the hub. Size is nil until an upload has finished.
+type RunFile struct {
+	Name   string
+	Size   *int64
+	SHA256 string
+}
+
+// Upload is the right to write one file of a run, for as long as its lease is renewed.
+type Upload struct {
+	RunID RunID
+	Name  string
+	Fence int64
+}
+
+// MaxRunFiles is the number of files that one run may upload.
+const MaxRunFiles = 10_000
+
+// Ended is the refusal of a request that needs the run to be running.
+func (r Run) Ended() error {
+	if r.Error != "" {
+		return Conflict("run_ended", "the run %s has ended as %s: %s", r.ID, r.Status, Clip(r.Error, 300))
+	}
+	return Conflict("run_ended", "the run %s has ended as %s", r.ID, r.Status)
+}

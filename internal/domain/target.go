@@ -1,0 +1,121 @@
+package domain
+
+import (
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/snapkeep/snapkeep/pkg/storage"
+)
+
+// TargetType is a kind of storage.
+type TargetType string
+
+// The target types.
+const (
+	LocalDir TargetType = "local_dir"
+	WebDAV   TargetType = "webdav"
+)
+
+// TargetTypes lists every type.
+var TargetTypes = []TargetType{LocalDir, WebDAV}
+
+// ErrorKinds lists every kind of storage failure.
+var ErrorKinds = []storage.Kind{storage.KindAuth, storage.KindConfig, storage.KindNetwork, storage.KindHTTP, storage.KindUnknown}
+
+// TargetKey names storage for good: by its identity or, while it has none, by its node and path.
+type TargetKey string
+
+// Address says where a target is. A run captures it at its start; it holds no secret.
+type Address struct {
+	ID       TargetID   `json:"id"`
+	Type     TargetType `json:"type"`
+	NodeID   NodeID     `json:"node_id"`
+	Identity string     `json:"identity,omitempty"`
+	Location string     `json:"location"`
+}
+
+// Key returns the name under which snapshots find the target.
+func (a Address) Key() TargetKey {
+	if a.Identity != "" {
+		return TargetKey(a.Identity)
+	}
+	return TargetKey(string(a.NodeID) + ":" + a.Location)
+}
+
+// Usable reports whether the address is whole enough to find data by.
+func (a Address) Usable() bool {
+	return a.Type != "" && a.NodeID != "" && a.Location != "" && (a.Identity != "" || a.NodeID != Hub)
+}
+
+// Locate returns the full path or URL of a path under the target.
+func (a Address) Locate(path string) string {
+	if a.Type == LocalDir {
+		return strings.TrimSuffix(a.Location+"/"+path, "/")
+	}
+	return a.Location + (&url.URL{Path: path}).EscapedPath()
+}
+
+// Target is a storage location on a node.
+type Target struct {
+	Address
+	Options       TargetOptions
+	SealedSecrets []byte
+	Concurrency   int
+	Revision      int64
+	Health        Health
+	CreatedAt     time.Time
+}
+
+// TargetOptions are the settings of a target that are not secret.
+type TargetOptions struct {
+	Username string `json:"username,omitempty"`
+	CACert   string `json:"ca_cert,omitempty"`
+	// Spool is set once the server has mishandled an upload of unknown length.
+	Spool bool `json:"spool,omitempty"`
+}
+
+// Failure is what went wrong on storage, and what to do about it. Its zero value means nothing did.
+type Failure struct {
+	Kind    storage.Kind
+	Summary string
+	Hint    string
+}
+
+// FailureOf describes a storage error.
+func FailureOf(err error) Failure {
+	if err == nil {
+		return Failure{}
+	}
+	failure := storage.Classify(err)
+	return Failure{Kind: failure.Kind, Summary: Clip(failure.Summary, 500), Hint: Clip(failure.Hint, 500)}
+}
+
+// Failed reports whether something went wrong.
+func (f Failure) Failed() bool { return f.Kind != "" }
+
+func (f Failure) String() string { return strings.TrimSuffix(f.Summary, ".") + ". " + f.Hint }
+
+// Health is the result of a target's latest check.
+type Health struct {
+	CheckedAt    *time.Time
+	FailedChecks int // in a row
+	Failure      Failure
+	Warnings     []string
+}
+
+// Status returns "ok", "failing" or "unchecked".
+func (h Health) Status() string {
+	switch {
+	case h.CheckedAt == nil:
+		return "unchecked"
+	case h.Failure.Failed():
+		return "failing"
+	}
+	return "ok"
+}
+
+// OnOtherNode is the refusal of a request that needs the hub to reach the target's storage.
+func (a Address) OnOtherNode() *Error {
+	return Conflict("target_on_other_node", "the target %s is on the disk of node %s, which the hub never touches", a.ID, a.NodeID)
+}

@@ -1,0 +1,65 @@
+package domain
+
+import (
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// Clip makes text from elsewhere fit to store: valid UTF-8 without NUL, of at most limit bytes.
+func Clip(text string, limit int) string {
+	const ellipsis = "…"
+	text = strings.TrimSpace(strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD"))
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit-len(ellipsis)], "") + ellipsis
+}
+
+// Line returns a name as typed, without the space around it. It refuses control characters.
+func Line(field, text string) (string, error) {
+	text = strings.TrimSpace(text)
+	if strings.ContainsFunc(text, unicode.IsControl) {
+		return "", Invalid(field, "must be one line without control characters")
+	}
+	return text, nil
+}
+
+// ParseSet reads a comma-separated choice from all. A blank text gives nil.
+func ParseSet[T ~string](field, text string, all []T) ([]T, error) {
+	var set []T
+	for word := range strings.SplitSeq(text, ",") {
+		value := T(strings.ToLower(strings.TrimSpace(word)))
+		switch {
+		case value == "" || slices.Contains(set, value):
+		case slices.Contains(all, value):
+			set = append(set, value)
+		default:
+			return nil, Invalid(field, "%q is not one of %s", Clip(word, 40), strings.Join(Strings(all), ", "))
+		}
+	}
+	return set, nil
+}
+
+// Strings converts typed strings to plain ones.
+func Strings[T ~string](values []T) []string {
+	return Map(values, func(value T) string { return string(value) })
+}
+
+// Map converts each element. Its result is never nil.
+func Map[From, To any](values []From, convert func(From) To) []To {
+	converted := make([]To, len(values))
+	for i, value := range values {
+		converted[i] = convert(value)
+	}
+	return converted
+}
+
+// CheckTime refuses a time that can only be a mistake, such as a zero value. Nil passes.
+func CheckTime(field string, t *time.Time) error {
+	if t != nil && (t.UTC().Year() < 1970 || t.UTC().Year() > 9000) {
+		return Invalid(field, "must lie between the years 1970 and 9000")
+	}
+	return nil
+}

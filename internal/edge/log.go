@@ -1,0 +1,66 @@
+package edge
+
+import (
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"net/http"
+	"time"
+)
+
+// note collects what a request's log line says.
+type note struct {
+	id, actor string
+	err       error
+}
+
+type noteKey struct{}
+
+func noteOf(ctx context.Context) *note {
+	if n, ok := ctx.Value(noteKey{}).(*note); ok {
+		return n
+	}
+	return &note{}
+}
+
+// Log gives each request an id, in the header X-Request-Id, and one log line. Reads that succeed
+// are logged at the debug level only.
+func Log(log *slog.Logger, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		n, start := &note{id: rand.Text()[:12]}, time.Now()
+		w.Header().Set("X-Request-Id", n.id)
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		recorder := &statusRecorder{ResponseWriter: w, status: http.StatusOK}
+		next.ServeHTTP(recorder, r.WithContext(context.WithValue(r.Context(), noteKey{}, n)))
+
+		level := slog.LevelInfo
+		switch {
+		case recorder.status >= http.StatusInternalServerError && r.Context().Err() == nil:
+			level = slog.LevelError
+		case r.Method == http.MethodGet || r.Method == http.MethodHead:
+			level = slog.LevelDebug
+		}
+		// The query is left out: it may hold a secret.
+		attrs := []any{"request_id", n.id, "method", r.Method, "path", r.URL.Path, "status", recorder.status, "took", time.Since(start).Round(time.Microsecond)}
+		if n.actor != "" {
+			attrs = append(attrs, "actor", n.actor)
+		}
+		if n.err != nil {
+			attrs = append(attrs, "error", n.err)
+		}
+		log.Log(r.Context(), level, "request", attrs...)
+	})
+}
+
+type statusRecorder struct {
+	http.ResponseWriter
+	status int
+}
+
+func (s *statusRecorder) WriteHeader(status int) {
+	s.status = status
+	s.ResponseWriter.WriteHeader(status)
+}
+
+// Unwrap serves http.ResponseController.
+func (s *statusRecorder) Unwrap() http.ResponseWriter { return s.ResponseWriter }

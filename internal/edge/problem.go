@@ -1,0 +1,60 @@
+// Package edge holds what every HTTP face shares: turning errors into problems, finding the caller,
+// and logging requests. It may import domain, auth and postgres.
+package edge
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+
+	"github.com/snapkeep/snapkeep/internal/domain"
+	"github.com/snapkeep/snapkeep/internal/postgres"
+)
+
+// Problem is an RFC 9457 error reply.
+type Problem struct {
+	Type   string `json:"type"`
+	Title  string `json:"title"`
+	Status int    `json:"status"`
+	Code   string `json:"code"`
+	Detail string `json:"detail"`
+	Field  string `json:"field,omitempty"`
+}
+
+var statusOf = map[domain.Class]int{
+	domain.ClassInvalid:         http.StatusBadRequest,
+	domain.ClassUnauthenticated: http.StatusUnauthorized,
+	domain.ClassForbidden:       http.StatusForbidden,
+	domain.ClassNotFound:        http.StatusNotFound,
+	domain.ClassConflict:        http.StatusConflict,
+	domain.ClassTooLarge:        http.StatusRequestEntityTooLarge,
+	domain.ClassStorage:         http.StatusBadGateway,
+	domain.ClassUnavailable:     http.StatusServiceUnavailable,
+}
+
+// ProblemOf says what the caller may know of an error. The rest goes to the request's log line.
+func ProblemOf(ctx context.Context, err error) Problem {
+	noteOf(ctx).err = err
+	if refusal, ok := errors.AsType[*domain.Error](err); ok {
+		return Problem{Status: statusOf[refusal.Class], Code: refusal.Code, Detail: refusal.Detail, Field: refusal.Field}
+	}
+	if postgres.Unavailable(err) || ctx.Err() != nil {
+		return Problem{Status: http.StatusServiceUnavailable, Code: "database_unavailable", Detail: "PostgreSQL does not answer: try again shortly"}
+	}
+	return Problem{Status: http.StatusInternalServerError, Code: "internal", Detail: "something went wrong: see request " + noteOf(ctx).id + " in the hub's log"}
+}
+
+// Write sends the problem.
+func (p Problem) Write(w http.ResponseWriter) {
+	p.Type, p.Title = "about:blank", http.StatusText(p.Status)
+	w.Header().Set("Content-Type", "application/problem+json")
+	switch p.Status {
+	case http.StatusUnauthorized:
+		w.Header().Set("WWW-Authenticate", `Bearer realm="snapkeep"`)
+	case http.StatusServiceUnavailable:
+		w.Header().Set("Retry-After", "1")
+	}
+	w.WriteHeader(p.Status)
+	_ = json.NewEncoder(w).Encode(p) // the caller may be gone
+}

@@ -1,0 +1,113 @@
+// Package hub puts the use cases together on one database and one broker. Each service takes what
+// it needs from a Hub: it changes things through the use cases, and may read straight from the Store.
+package hub
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/snapkeep/snapkeep/internal/auth"
+	"github.com/snapkeep/snapkeep/internal/catalog"
+	"github.com/snapkeep/snapkeep/internal/deletion"
+	"github.com/snapkeep/snapkeep/internal/dispatch"
+	"github.com/snapkeep/snapkeep/internal/domain"
+	"github.com/snapkeep/snapkeep/internal/postgres"
+	"github.com/snapkeep/snapkeep/internal/seal"
+	"github.com/snapkeep/snapkeep/internal/targets"
+)
+
+// Config holds the settings of one process. docs/configuration.md describes them.
+type Config struct {
+	DatabaseURL string
+	NATS        dispatch.Config
+	DataDir     string
+	SecretKey   string
+	AdminToken  string
+
+	Retry          domain.Backoff
+	MaxAttempts    int
+	Lease          time.Duration
+	RunTimeout     time.Duration
+	StorageTimeout time.Duration
+}
+
+// Defaults returns the settings that have a default.
+func Defaults() Config {
+	return Config{
+		Retry:          domain.Backoff{Base: 5 * time.Second, Max: 6 * time.Hour},
+		MaxAttempts:    20,
+		Lease:          30 * time.Second,
+		RunTimeout:     domain.Day,
+		StorageTimeout: time.Minute,
+	}
+}
+
+// Hub is what the services of one process share.
+type Hub struct {
+	Config Config
+	Log    *slog.Logger
+	Store  *postgres.Store
+	Broker *dispatch.Broker
+
+	Auth      *auth.Service
+	Targets   *targets.Service
+	Catalog   *catalog.Service
+	Deletions *deletion.Service
+}
+
+// Open connects to the database and the broker. The broker may be down.
+func Open(ctx context.Context, config Config, log *slog.Logger) (_ *Hub, err error) {
+	key, err := seal.ParseKey(config.SecretKey)
+	if err != nil {
+		return nil, err
+	}
+	h := &Hub{Config: config, Log: log}
+	if h.Store, err = postgres.Open(ctx, config.DatabaseURL); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			h.Store.Close()
+		}
+	}()
+	if h.Auth, err = auth.New(h.Store, config.AdminToken); err != nil {
+		return nil, err
+	}
+	if err := checkKey(ctx, h.Store, key); err != nil {
+		return nil, err
+	}
+	if h.Broker, err = dispatch.Connect(ctx, config.NATS, log); err != nil {
+		return nil, err
+	}
+	h.Deletions = deletion.New(h.Store, h.Broker)
+	h.Targets = targets.New(h.Store, h.Deletions, targets.Config{
+		Key: key, DataDir: config.DataDir, Timeout: config.StorageTimeout, RetryBase: config.Retry.Base,
+	})
+	h.Catalog = catalog.New(h.Store, h.Targets, catalog.Config{
+		Lease: config.Lease, RunTimeout: config.RunTimeout, RetryBase: config.Retry.Base,
+	}, log)
+	return h, nil
+}
+
+// checkKey refuses any key but the one that the database was first used with.
+func checkKey(ctx context.Context, store *postgres.Store, key *seal.Key) error {
+	const purpose = "key check"
+	stored, err := store.KeyCheck(ctx, key.Seal(purpose, nil))
+	if err != nil {
+		return err
+	}
+	if _, err := key.Open(purpose, stored); err != nil {
+		return errors.New("wrong secret key: this database was set up with another one. " +
+			"Set SNAPKEEP_SECRET_KEY to that key, or restore the file secret-key in the data directory")
+	}
+	return nil
+}
+
+// Close releases everything, once the services have stopped.
+func (h *Hub) Close() {
+	h.Targets.Close()
+	h.Broker.Close()
+	h.Store.Close()
+}

@@ -1,0 +1,123 @@
+package postgres
+
+import (
+	"context"
+
+	"github.com/snapkeep/snapkeep/internal/domain"
+	"github.com/snapkeep/snapkeep/internal/postgres/internal/db"
+)
+
+// CreateJob stores a new job.
+func (s *Store) CreateJob(ctx context.Context, actor string, job domain.Job) error {
+	return s.write(ctx, func(q *db.Queries) error {
+		err := q.CreateJob(ctx, db.CreateJobParams{JobID: string(job.ID), Name: job.Name, TargetID: nullable(job.TargetID), Timezone: job.Timezone})
+		if err != nil {
+			return explainJobError(err, job)
+		}
+		return audit(ctx, q, actor, "job.added", job.ID, jobDetails(job))
+	})
+}
+
+// UpdateJob stores those of the job's name, target and time zone that are not empty.
+func (s *Store) UpdateJob(ctx context.Context, actor string, job domain.Job) error {
+	return s.write(ctx, func(q *db.Queries) error {
+		updated, err := q.UpdateJob(ctx, db.UpdateJobParams{
+			JobID: string(job.ID), Name: nullable(job.Name), TargetID: nullable(job.TargetID), Timezone: nullable(job.Timezone),
+		})
+		if err != nil {
+			return explainJobError(err, job)
+		}
+		if updated == 0 {
+			return domain.NotFound("job", job.ID)
+		}
+		return audit(ctx, q, actor, "job.edited", job.ID, jobDetails(job))
+	})
+}
+
+func jobDetails(job domain.Job) details {
+	fields := details{}
+	for name, value := range map[string]string{"name": job.Name, "target_id": string(job.TargetID), "timezone": job.Timezone} {
+		if value != "" {
+			fields[name] = value
+		}
+	}
+	return fields
+}
+
+func explainJobError(err error, job domain.Job) error {
+	switch {
+	case violates(err, uniqueViolation):
+		return domain.Conflict("job_exists", "there is a job %s already", job.ID).At("id")
+	case violates(err, foreignKeyViolation):
+		return domain.Invalid("target_id", "there is no target %s", job.TargetID)
+	}
+	return err
+}
+
+// Job returns a job with its totals.
+func (s *Store) Job(ctx context.Context, id domain.JobID) (domain.Job, error) {
+	rows, err := s.q.ListJobs(ctx, "", string(id), 1)
+	if err != nil {
+		return domain.Job{}, err
+	}
+	if len(rows) == 0 || id == "" {
+		return domain.Job{}, domain.NotFound("job", id)
+	}
+	return toJob(rows[0]), nil
+}
+
+// Jobs lists jobs by id.
+func (s *Store) Jobs(ctx context.Context, page domain.PageRequest) (domain.Page[domain.Job], error) {
+	after, err := page.After("jobs")
+	if err != nil {
+		return domain.Page[domain.Job]{}, err
+	}
+	rows, err := s.q.ListJobs(ctx, after.Name, "", page.Size()+1)
+	position := func(job domain.Job) domain.Position { return domain.Position{Name: string(job.ID)} }
+	return domain.NewPage("jobs", page, domain.Map(rows, toJob), position), err
+}
+
+// RequireJob refuses an unknown job.
+func (s *Store) RequireJob(ctx context.Context, id domain.JobID) error {
+	return requireJob(ctx, s.q, id)
+}
+
+func requireJob(ctx context.Context, q *db.Queries, id domain.JobID) error {
+	exists, err := q.JobExists(ctx, string(id))
+	if err == nil && !exists {
+		return domain.NotFound("job", id)
+	}
+	return err
+}
+
+// DeleteJob removes a job that has no data left, with its history.
+func (s *Store) DeleteJob(ctx context.Context, actor string, id domain.JobID) error {
+	return s.write(ctx, func(q *db.Queries) error {
+		if _, err := q.LockJob(ctx, string(id)); err != nil {
+			return orRefuse(err, domain.NotFound("job", id))
+		}
+		held, err := lockHoldings(ctx, q, string(id), "")
+		if err != nil {
+			return err
+		}
+		if what := held.describe(); what != "" {
+			return domain.Conflict("job_in_use", "the job %s still has %s", id, what)
+		}
+		if err := q.DeleteJob(ctx, string(id)); err != nil {
+			return err
+		}
+		return audit(ctx, q, actor, "job.removed", id, nil)
+	})
+}
+
+func toJob(row db.ListJobsRow) domain.Job {
+	job := domain.Job{
+		ID: domain.JobID(row.Job.JobID), Name: row.Job.Name, TargetID: domain.TargetID(valueOf(row.Job.TargetID)),
+		Timezone: row.Job.Timezone, CreatedAt: row.Job.CreatedAt,
+		Present: domain.Total{Count: row.Snapshots, Sized: row.Sized, Bytes: row.StoredBytes},
+	}
+	if row.Snapshots > 0 {
+		job.NewestSnapshotAt = &row.Newest
+	}
+	return job
+}

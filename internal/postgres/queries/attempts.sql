@@ -1,0 +1,91 @@
+-- What deleters do to tasks. Each statement serves a batch whose ids are sorted, and locks each
+-- snapshot before its task. The lateral subquery makes it take the locks in the array's order.
+
+-- name: ClaimTasks :many
+WITH locked AS MATERIALIZED (
+    SELECT a.run_id, a.paths, a.stored_bytes,
+           coalesce((SELECT g.revision FROM targets g WHERE g.target_key = a.target_key), 0)::bigint AS revision
+    FROM (SELECT unnest(@run_ids::uuid[]) AS run_id) wanted
+    CROSS JOIN LATERAL (
+        SELECT s.run_id, s.paths, s.stored_bytes, s.target_key FROM run_artifacts s WHERE s.run_id = wanted.run_id FOR NO KEY UPDATE
+    ) a
+), claimed AS (
+    UPDATE artifact_delete_tasks t
+    SET status = 'running', fence = t.fence + 1, touched_by = coalesce(t.touched_by, t.fence + 1), attempts = t.attempts + 1,
+        due_at = clock_timestamp() + @lease::interval, last_attempt_at = now(), updated_at = now(),
+        hastened = false, target_revision = l.revision
+    FROM locked l
+    WHERE t.run_id = l.run_id AND t.status IN ('queued', 'retrying') AND t.due_at <= clock_timestamp() AND t.target_node = 'hub'
+    RETURNING t.run_id, t.fence, t.attempts, t.target_key, t.target_revision, l.paths, l.stored_bytes
+), events AS (
+    INSERT INTO artifact_delete_events (run_id, kind, actor, message, fields)
+    SELECT run_id, 'attempt', @actor::text, 'Attempt ' || attempts::text || ' started', jsonb_build_object('attempt', attempts) FROM claimed
+)
+SELECT run_id, fence, attempts, target_key, target_revision, paths, stored_bytes FROM claimed;
+
+-- name: InspectTasks :many
+SELECT run_id, status, (due_at - clock_timestamp())::interval AS wait
+FROM artifact_delete_tasks WHERE run_id = ANY(@run_ids::uuid[]) AND due_at IS NOT NULL AND target_node = 'hub';
+
+-- The caller holds the snapshots' locks, and claims the survivors in the same transaction.
+-- name: ExpireLeases :exec
+WITH expired AS (
+    UPDATE artifact_delete_tasks t
+    SET status = CASE WHEN t.attempts < @max_attempts::int THEN 'retrying' ELSE 'abandoned' END,
+        due_at = CASE WHEN t.attempts < @max_attempts::int THEN t.due_at END,
+        updated_at = now(), error_kind = 'unknown', error = @error::text, hint = @hint::text
+    WHERE t.run_id = ANY(@run_ids::uuid[]) AND t.status = 'running' AND t.due_at <= clock_timestamp()
+    RETURNING t.run_id, t.status, t.attempts
+), snapshots AS (
+    UPDATE run_artifacts a SET status = 'error' FROM expired e WHERE a.run_id = e.run_id AND e.status = 'abandoned'
+)
+INSERT INTO artifact_delete_events (run_id, kind, actor, message, fields)
+SELECT run_id, kind, @actor::text, message, jsonb_build_object('attempt', attempts)
+FROM (
+    SELECT run_id, attempts, 1 AS step, 'lease_expired' AS kind, @error::text AS message FROM expired
+    UNION ALL
+    SELECT run_id, attempts, 2, 'abandoned', 'Gave up: that was the last allowed attempt' FROM expired WHERE status = 'abandoned'
+) steps
+ORDER BY step;
+
+-- name: RenewLeases :many
+WITH locked AS MATERIALIZED (
+    SELECT held.run_id, held.fence
+    FROM (SELECT unnest(@run_ids::uuid[]) AS run_id, unnest(@fences::bigint[]) AS fence) held
+    CROSS JOIN LATERAL (SELECT 1 FROM run_artifacts s WHERE s.run_id = held.run_id FOR NO KEY UPDATE) a
+)
+UPDATE artifact_delete_tasks t SET due_at = clock_timestamp() + @lease::interval
+FROM locked l WHERE t.run_id = l.run_id AND t.fence = l.fence AND t.status = 'running'
+RETURNING t.run_id, t.fence;
+
+-- A task that is handed back keeps its earlier error, and gets its attempt back.
+-- name: FinishAttempts :many
+WITH locked AS MATERIALIZED (
+    SELECT o.run_id, o.fence, o.status, o.delay_us, o.touched, o.error_kind, o.error, o.hint, o.kind, o.message, o.fields
+    FROM (
+        SELECT unnest(@run_ids::uuid[]) AS run_id, unnest(@fences::bigint[]) AS fence, unnest(@statuses::text[]) AS status,
+               unnest(@delays_us::bigint[]) AS delay_us, unnest(@touched::boolean[]) AS touched,
+               unnest(@error_kinds::text[]) AS error_kind, unnest(@errors::text[]) AS error, unnest(@hints::text[]) AS hint,
+               unnest(@kinds::text[]) AS kind, unnest(@messages::text[]) AS message, unnest(@fields::jsonb[]) AS fields
+    ) o
+    CROSS JOIN LATERAL (SELECT 1 FROM run_artifacts s WHERE s.run_id = o.run_id FOR NO KEY UPDATE) a
+), finished AS (
+    UPDATE artifact_delete_tasks t
+    SET status = o.status, updated_at = now(),
+        due_at = CASE WHEN o.status IN ('queued', 'retrying') THEN now() + o.delay_us * interval '1 microsecond' END,
+        attempts = CASE WHEN o.status = 'queued' THEN t.attempts - 1 ELSE t.attempts END,
+        touched_by = CASE WHEN t.touched_by = o.fence AND NOT o.touched THEN NULL ELSE t.touched_by END,
+        error_kind = CASE WHEN o.status = 'queued' THEN t.error_kind ELSE o.error_kind END,
+        error = CASE WHEN o.status = 'queued' THEN t.error ELSE o.error END,
+        hint = CASE WHEN o.status = 'queued' THEN t.hint ELSE o.hint END
+    FROM locked o WHERE t.run_id = o.run_id AND t.fence = o.fence AND t.status = 'running'
+    RETURNING t.run_id, t.fence, t.status, o.kind, o.message, o.fields
+), snapshots AS (
+    UPDATE run_artifacts a
+    SET status = CASE WHEN f.status = 'done' THEN 'deleted' ELSE 'error' END, deleted_at = CASE WHEN f.status = 'done' THEN now() END
+    FROM finished f WHERE a.run_id = f.run_id AND f.status IN ('done', 'blocked', 'abandoned')
+), events AS (
+    INSERT INTO artifact_delete_events (run_id, kind, actor, message, fields)
+    SELECT run_id, kind, @actor::text, message, fields FROM finished
+)
+SELECT run_id, fence FROM finished;

@@ -1,0 +1,14 @@
+-- name: EnsureKeyCheck :one
+INSERT INTO installation (key_check) VALUES (@key_check)
+ON CONFLICT (only_row) DO UPDATE SET only_row = true
+RETURNING key_check;
+
+-- name: TakeTurn :execrows
+INSERT INTO periodic_work AS w (name, due_at) VALUES (@name, now() + @every::interval)
+ON CONFLICT (name) DO UPDATE SET due_at = excluded.due_at WHERE w.due_at <= now();
+
+-- name: PostponeTurn :exec
+UPDATE periodic_work SET due_at = now() + @delay::interval WHERE name = @name;
+
+-- name: Audit :exec
+INSERT INTO audit_events (actor, action, subject, fields) VALUES (@actor, @action, @subject, @fields);

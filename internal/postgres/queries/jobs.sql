@@ -1,0 +1,39 @@
+-- name: CreateJob :exec
+INSERT INTO jobs (job_id, name, target_id, timezone) VALUES (@job_id, @name, @target_id, @timezone);
+
+-- name: UpdateJob :execrows
+UPDATE jobs
+SET name = coalesce(sqlc.narg(name), name), target_id = coalesce(sqlc.narg(target_id), target_id),
+    timezone = coalesce(sqlc.narg(timezone), timezone)
+WHERE job_id = @job_id;
+
+-- name: JobExists :one
+SELECT EXISTS (SELECT 1 FROM jobs WHERE job_id = @job_id);
+
+-- name: LockJob :one
+SELECT job_id FROM jobs WHERE job_id = @job_id FOR UPDATE;
+
+-- name: ListJobs :many
+SELECT sqlc.embed(j), p.snapshots, p.sized, p.stored_bytes, p.newest
+FROM jobs j
+CROSS JOIN LATERAL (
+    SELECT coalesce(sum(t.snapshots), 0)::bigint AS snapshots, coalesce(sum(t.sized), 0)::bigint AS sized,
+           least(coalesce(sum(t.stored_bytes), 0), 9e18)::bigint AS stored_bytes,
+           coalesce(max((SELECT max(a.ended_at) FROM run_artifacts a
+                         WHERE a.job_id = t.job_id AND a.status = t.status AND a.node_id = t.node_id AND a.target_type = t.target_type)),
+                    'epoch')::timestamptz AS newest
+    FROM snapshot_totals t WHERE t.job_id = j.job_id AND t.status = 'present'
+) p
+WHERE j.job_id > @after AND (@only_id::text = '' OR j.job_id = @only_id::text)
+ORDER BY j.job_id LIMIT @row_limit::int;
+
+-- name: JobsOfTarget :many
+SELECT job_id FROM jobs WHERE target_id = @target_id::text ORDER BY job_id;
+
+-- name: DeleteJob :exec
+WITH retired AS (
+    INSERT INTO retired_runs SELECT r.run_id FROM runs r WHERE r.job_id = @job_id
+), events AS (
+    DELETE FROM artifact_delete_events e USING runs r WHERE e.run_id = r.run_id AND r.job_id = @job_id
+)
+DELETE FROM jobs j WHERE j.job_id = @job_id;

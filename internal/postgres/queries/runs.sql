@@ -1,0 +1,74 @@
+-- The locks keep the job and its target from being removed under a run that is starting.
+-- name: LockJobTarget :one
+SELECT t.* FROM jobs j JOIN targets t ON t.target_id = j.target_id WHERE j.job_id = @job_id FOR KEY SHARE;
+
+-- name: CreateRun :execrows
+INSERT INTO runs (run_id, job_id, node_id, target_key, target_snapshot, started_by, started_at)
+VALUES (@run_id, @job_id, @node_id, @target_key, @target_snapshot, @started_by, coalesce(sqlc.narg(started_at)::timestamptz, now()))
+ON CONFLICT (run_id) DO NOTHING;
+
+-- name: RunIsRetired :one
+SELECT EXISTS (SELECT 1 FROM retired_runs WHERE run_id = @run_id);
+
+-- name: TouchRun :exec
+UPDATE runs SET seen_at = now() WHERE run_id = @run_id AND status = 'running';
+
+-- name: GetRun :one
+SELECT * FROM runs WHERE run_id = @run_id;
+
+-- name: LockRun :one
+SELECT * FROM runs WHERE run_id = @run_id FOR NO KEY UPDATE;
+
+-- name: ListRuns :many
+SELECT * FROM runs
+WHERE (started_at, run_id) < (@before::timestamptz, @before_id::uuid)
+  AND (@job_id::text = '' OR job_id = @job_id::text)
+  AND status = ANY(@statuses::text[])
+  AND (sqlc.narg(ended_from)::timestamptz IS NULL OR ended_at >= sqlc.narg(ended_from))
+  AND (sqlc.narg(ended_to)::timestamptz IS NULL OR ended_at < sqlc.narg(ended_to))
+ORDER BY started_at DESC, run_id DESC LIMIT @row_limit::int;
+
+-- Imported history may give only the end, and then that is the start too.
+-- name: EndRun :one
+UPDATE runs
+SET status = @status, ended_at = coalesce(sqlc.narg(ended_at), greatest(now(), started_at)),
+    started_at = least(started_at, sqlc.narg(ended_at)),
+    format = @format, source_files = sqlc.narg(source_files), source_dirs = sqlc.narg(source_dirs),
+    source_bytes = sqlc.narg(source_bytes), stored_bytes = sqlc.narg(stored_bytes), error = @error,
+    index_due_at = CASE WHEN @status = 'success' THEN now() + @index_lease::interval END
+WHERE run_id = @run_id AND status = 'running'
+RETURNING *;
+
+-- name: FailRun :exec
+UPDATE runs SET status = 'failed', ended_at = greatest(now(), started_at), error = @error
+WHERE run_id = @run_id AND status = 'running';
+
+-- name: FailSilentRuns :many
+UPDATE runs SET status = 'failed', ended_at = greatest(now(), started_at), error = @error
+WHERE run_id IN (SELECT run_id FROM runs WHERE status = 'running' AND seen_at < now() - @silence::interval
+                 LIMIT 1000 FOR NO KEY UPDATE SKIP LOCKED)
+RETURNING run_id;
+
+-- name: ClaimUnindexedRuns :many
+UPDATE runs SET index_due_at = now() + @lease::interval
+WHERE run_id IN (SELECT run_id FROM runs WHERE index_due_at <= now() ORDER BY index_due_at
+                 LIMIT @row_limit::int FOR NO KEY UPDATE SKIP LOCKED)
+RETURNING *;
+
+-- name: DeferIndexing :exec
+UPDATE runs SET index_due_at = now() + @delay::interval, index_failures = index_failures + 1, index_error = @index_error
+WHERE run_id = @run_id AND index_due_at IS NOT NULL;
+
+-- Runs whose data is, or may soon be, on storage without being a snapshot.
+-- name: UnsettledRuns :many
+SELECT run_id FROM runs
+WHERE (status = 'running' OR index_due_at IS NOT NULL) AND (job_id = @job_id OR target_key = @target_key)
+ORDER BY run_id;
+
+-- name: GiveUpRuns :exec
+UPDATE runs
+SET status = CASE WHEN status = 'running' THEN 'failed' ELSE status END,
+    error = CASE WHEN status = 'running' THEN @why::text ELSE error END,
+    index_error = CASE WHEN status = 'running' THEN '' ELSE @why::text END,
+    ended_at = coalesce(ended_at, greatest(now(), started_at)), index_due_at = NULL
+WHERE run_id = ANY(@run_ids::uuid[]) AND (status = 'running' OR index_due_at IS NOT NULL);

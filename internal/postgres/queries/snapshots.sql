@@ -1,0 +1,73 @@
+-- Clearing index_due_at is what makes it happen exactly once.
+-- name: IndexRun :exec
+WITH run AS (
+    UPDATE runs r SET index_due_at = NULL, index_error = '' WHERE r.run_id = @run_id AND r.index_due_at IS NOT NULL
+    RETURNING r.run_id, r.ended_at, r.stored_bytes, r.job_id, r.node_id
+)
+INSERT INTO run_artifacts (run_id, ended_at, stored_bytes, job_id, node_id, target_type, target_node, target_key, paths)
+SELECT run_id, ended_at, stored_bytes, job_id, node_id, @target_type::text, @target_node::text, @target_key::text, @paths::text[]
+FROM run;
+
+-- name: GetSnapshots :many
+SELECT sqlc.embed(a), r.target_snapshot, r.started_at, r.format, r.source_files, r.source_dirs, r.source_bytes,
+       t.target_id AS current_id, t.target_type AS current_type, t.location AS current_location
+FROM run_artifacts a
+JOIN runs r ON r.run_id = a.run_id
+LEFT JOIN targets t ON t.target_key = a.target_key
+WHERE a.run_id = ANY(@run_ids::uuid[])
+ORDER BY a.ended_at DESC, a.run_id DESC;
+
+-- Each group gives its newest rows from one index range, so no filter or depth makes a page slow.
+-- name: ListJobSnapshotIDs :many
+SELECT a.run_id
+FROM snapshot_totals g
+CROSS JOIN LATERAL (
+    SELECT s.run_id, s.ended_at FROM run_artifacts s
+    WHERE s.job_id = g.job_id AND s.status = g.status AND s.node_id = g.node_id AND s.target_type = g.target_type
+      AND (s.ended_at, s.run_id) < (@before::timestamptz, @before_id::uuid) AND s.ended_at >= @ended_from::timestamptz
+    ORDER BY s.ended_at DESC, s.run_id DESC LIMIT @row_limit::int
+) a
+WHERE g.job_id = @job_id::text AND g.snapshots > 0 AND g.status = ANY(@statuses::text[])
+  AND @node_id::text IN ('', g.node_id) AND @target_type::text IN ('', g.target_type)
+ORDER BY a.ended_at DESC, a.run_id DESC LIMIT @row_limit::int;
+
+-- name: ListSnapshotIDs :many
+SELECT a.run_id
+FROM (
+    SELECT DISTINCT t.status, t.node_id, t.target_type FROM snapshot_totals t
+    WHERE t.snapshots > 0 AND t.status = ANY(@statuses::text[])
+      AND @node_id::text IN ('', t.node_id) AND @target_type::text IN ('', t.target_type)
+) g
+CROSS JOIN LATERAL (
+    SELECT s.run_id, s.ended_at FROM run_artifacts s
+    WHERE s.status = g.status AND s.node_id = g.node_id AND s.target_type = g.target_type
+      AND (s.ended_at, s.run_id) < (@before::timestamptz, @before_id::uuid) AND s.ended_at >= @ended_from::timestamptz
+    ORDER BY s.ended_at DESC, s.run_id DESC LIMIT @row_limit::int
+) a
+ORDER BY a.ended_at DESC, a.run_id DESC LIMIT @row_limit::int;
+
+-- Every change to a task or its log starts with this lock, always in id order. The task is then
+-- read in a later statement, which sees whatever the lock's last holder wrote.
+-- name: LockSnapshots :many
+SELECT run_id, job_id, status FROM run_artifacts WHERE run_id = ANY(@run_ids::uuid[]) ORDER BY run_id FOR NO KEY UPDATE;
+
+-- name: LockUndeletedSnapshots :many
+SELECT run_id, status FROM run_artifacts
+WHERE (job_id = @job_id OR target_key = @target_key) AND status <> 'deleted'
+ORDER BY run_id FOR NO KEY UPDATE;
+
+-- name: SampleSnapshotPaths :many
+SELECT paths FROM run_artifacts WHERE target_key = @target_key AND status IN ('present', 'deleting', 'error')
+ORDER BY status = 'present' DESC, ended_at DESC LIMIT @row_limit::int;
+
+-- name: ForgetSnapshots :exec
+WITH forgotten AS (
+    UPDATE run_artifacts a SET status = 'missing'
+    WHERE a.run_id = ANY(@run_ids::uuid[]) AND a.status NOT IN ('deleted', 'missing')
+    RETURNING a.run_id
+), tasks AS (
+    UPDATE artifact_delete_tasks t SET status = 'ignored', due_at = NULL, updated_at = now()
+    FROM forgotten f WHERE t.run_id = f.run_id AND t.status <> 'done'
+)
+INSERT INTO artifact_delete_events (run_id, kind, actor, message, fields)
+SELECT run_id, 'forgotten', @actor::text, @message::text, @fields::jsonb FROM forgotten;

@@ -1,0 +1,92 @@
+-- What people and the scheduler do to tasks. The caller of each change holds the snapshots' locks.
+
+-- name: EnqueueTasks :many
+WITH queued AS (
+    INSERT INTO artifact_delete_tasks AS t (run_id, job_id, target_node, target_key, due_at)
+    SELECT a.run_id, a.job_id, a.target_node, a.target_key, now()
+    FROM run_artifacts a WHERE a.run_id = ANY(@run_ids::uuid[]) AND a.status <> 'deleted'
+    ON CONFLICT (run_id) DO UPDATE
+    SET status = 'queued', due_at = now(), updated_at = now(), attempts = 0, hastened = true, error_kind = '', error = '', hint = ''
+    WHERE t.status IN ('abandoned', 'done') OR (t.status = 'ignored' AND @single::boolean)
+    RETURNING t.run_id, t.target_node, t.target_key
+), snapshots AS (
+    UPDATE run_artifacts a SET status = 'deleting' FROM queued q WHERE a.run_id = q.run_id
+), events AS (
+    INSERT INTO artifact_delete_events (run_id, kind, actor, message, fields)
+    SELECT run_id, 'queued', @actor::text, @message::text, @fields::jsonb FROM queued
+)
+SELECT q.run_id, q.target_node, coalesce(g.target_id, '')::text AS target_id
+FROM queued q LEFT JOIN targets g ON g.target_key = q.target_key;
+
+-- name: RequeueTasks :many
+WITH queued AS (
+    UPDATE artifact_delete_tasks t
+    SET status = 'queued', due_at = now(), updated_at = now(), attempts = 0, hastened = true, error_kind = '', error = '', hint = ''
+    WHERE t.run_id = ANY(@run_ids::uuid[]) AND t.status = ANY(@from_statuses::text[])
+    RETURNING t.run_id, t.target_node, t.target_key
+), snapshots AS (
+    UPDATE run_artifacts a SET status = 'deleting' FROM queued q WHERE a.run_id = q.run_id AND a.status <> 'deleting'
+), events AS (
+    INSERT INTO artifact_delete_events (run_id, kind, actor, message, fields)
+    SELECT run_id, @kind::text, @actor::text, @message::text, @fields::jsonb FROM queued
+)
+SELECT q.run_id, q.target_node, coalesce(g.target_id, '')::text AS target_id
+FROM queued q LEFT JOIN targets g ON g.target_key = q.target_key;
+
+-- name: IgnoreTasks :execrows
+WITH ignored AS (
+    UPDATE artifact_delete_tasks t SET status = 'ignored', due_at = NULL, updated_at = now()
+    WHERE t.run_id = ANY(@run_ids::uuid[]) AND t.status = ANY(@from_statuses::text[])
+    RETURNING t.run_id
+), snapshots AS (
+    UPDATE run_artifacts a SET status = 'error' FROM ignored i WHERE a.run_id = i.run_id AND a.status <> 'error'
+)
+INSERT INTO artifact_delete_events (run_id, kind, actor, message, fields)
+SELECT run_id, 'ignored', @actor::text, @message::text, @fields::jsonb FROM ignored;
+
+-- name: TasksWithStatus :many
+SELECT run_id FROM artifact_delete_tasks WHERE run_id = ANY(@run_ids::uuid[]) AND status = @status;
+
+-- name: GetTasks :many
+SELECT sqlc.embed(t),
+       coalesce(g.target_id, (SELECT r.target_snapshot ->> 'id' FROM runs r WHERE r.run_id = t.run_id), '')::text AS target_id
+FROM artifact_delete_tasks t LEFT JOIN targets g ON g.target_key = t.target_key
+WHERE t.run_id = ANY(@run_ids::uuid[])
+ORDER BY t.created_at DESC, t.run_id DESC;
+
+-- Finished tasks pile up for years and the others do not, so each kind has its own index.
+-- name: ListTaskKeys :many
+SELECT k.run_id, k.created_at
+FROM (
+    (SELECT t.run_id, t.created_at FROM artifact_delete_tasks t
+     WHERE t.unfinished AND (t.created_at, t.run_id) < (@before::timestamptz, @before_id::uuid)
+       AND t.status = ANY(@statuses::text[]) AND @job_id::text IN ('', t.job_id) AND @error_kind::text IN ('', t.error_kind)
+       AND (@target_id::text = '' OR t.target_key = (SELECT g.target_key FROM targets g WHERE g.target_id = @target_id::text))
+     ORDER BY t.created_at DESC, t.run_id DESC LIMIT @row_limit::int)
+    UNION ALL
+    (SELECT t.run_id, t.created_at FROM artifact_delete_tasks t
+     WHERE NOT t.unfinished AND (t.created_at, t.run_id) < (@before::timestamptz, @before_id::uuid)
+       AND 'done' = ANY(@statuses::text[]) AND @job_id::text IN ('', t.job_id) AND @error_kind::text = ''
+       AND (@target_id::text = '' OR t.target_key = (SELECT g.target_key FROM targets g WHERE g.target_id = @target_id::text))
+     ORDER BY t.created_at DESC, t.run_id DESC LIMIT @row_limit::int)
+) k
+ORDER BY k.created_at DESC, k.run_id DESC LIMIT @row_limit::int;
+
+-- Tasks that should be with a deleter by now: those that are due, and those whose lease ran out.
+-- name: ListDueTasks :many
+SELECT t.run_id, t.created_at, t.hastened, coalesce(g.target_id, '')::text AS target_id
+FROM artifact_delete_tasks t LEFT JOIN targets g ON g.target_key = t.target_key
+WHERE t.unfinished AND (t.created_at, t.run_id) > (@after::timestamptz, @after_id::uuid)
+  AND t.due_at <= now() AND t.target_node = 'hub'
+ORDER BY t.created_at, t.run_id LIMIT @row_limit::int;
+
+-- Comparing revisions also finds an attempt that was still running when its target was mended.
+-- name: ListRecoveredTasks :many
+SELECT t.run_id
+FROM artifact_delete_tasks t JOIN targets g ON g.target_key = t.target_key
+WHERE t.unfinished AND t.target_revision < g.revision
+  AND (t.status IN ('retrying', 'blocked') OR (t.status = 'abandoned' AND t.error_kind = 'network'))
+LIMIT @row_limit::int;
+
+-- name: ListEvents :many
+SELECT * FROM artifact_delete_events WHERE run_id = @run_id AND seq > @after ORDER BY seq LIMIT @row_limit::int;

@@ -1,0 +1,155 @@
+package postgres
+
+import (
+	"context"
+	"time"
+
+	"github.com/snapkeep/snapkeep/internal/domain"
+	"github.com/snapkeep/snapkeep/internal/postgres/internal/db"
+)
+
+// IndexRun makes a successful run a snapshot. Doing it again changes nothing.
+func (s *Store) IndexRun(ctx context.Context, run domain.Run) error {
+	return s.q.IndexRun(ctx, db.IndexRunParams{
+		RunID: run.ID, Paths: []string{run.Folder()},
+		TargetType: string(run.Target.Type), TargetNode: string(run.Target.NodeID), TargetKey: string(run.Target.Key()),
+	})
+}
+
+// Snapshot returns a snapshot with its task. Unless job is empty, it must belong to that job.
+func (s *Store) Snapshot(ctx context.Context, job domain.JobID, id domain.RunID) (snapshot domain.Snapshot, err error) {
+	err = s.read(ctx, func(q *db.Queries) error {
+		found, err := getSnapshots(ctx, q, []domain.RunID{id})
+		if err != nil {
+			return err
+		}
+		if len(found) == 0 || (job != "" && found[0].JobID != job) {
+			return snapshotNotFound(ctx, q, job, id)
+		}
+		snapshot = found[0]
+		return nil
+	})
+	return snapshot, err
+}
+
+func snapshotNotFound(ctx context.Context, q *db.Queries, job domain.JobID, id domain.RunID) error {
+	if job == "" {
+		return domain.NotFound("snapshot", id)
+	}
+	if err := requireJob(ctx, q, job); err != nil {
+		return err
+	}
+	return domain.NotFound("snapshot", id.String()+" in the job "+string(job))
+}
+
+// Snapshots lists snapshots with their tasks, newest end first.
+func (s *Store) Snapshots(ctx context.Context, filter domain.SnapshotFilter, page domain.PageRequest) (domain.Page[domain.Snapshot], error) {
+	var snapshots []domain.Snapshot
+	err := s.read(ctx, func(q *db.Queries) error {
+		ids, err := listSnapshotIDs(ctx, q, filter, page)
+		if err == nil {
+			snapshots, err = getSnapshots(ctx, q, ids)
+		}
+		return err
+	})
+	position := func(s domain.Snapshot) domain.Position { return domain.RunPosition(s.EndedAt, s.RunID) }
+	return domain.NewPage("snapshots", page, snapshots, position), err
+}
+
+func listSnapshotIDs(ctx context.Context, q *db.Queries, filter domain.SnapshotFilter, page domain.PageRequest) ([]domain.RunID, error) {
+	before, beforeID, err := page.Before("snapshots")
+	if err != nil {
+		return nil, err
+	}
+	// One upper bound lets the index start at the right row.
+	if filter.To != nil && !filter.To.After(before) {
+		before, beforeID = *filter.To, domain.RunID{}
+	}
+	from := time.Unix(0, 0)
+	if filter.From != nil {
+		from = *filter.From
+	}
+	statuses := domain.Strings(orAll(filter.Statuses, domain.SnapshotStatuses))
+	if filter.JobID == "" {
+		return q.ListSnapshotIDs(ctx, db.ListSnapshotIDsParams{
+			Statuses: statuses, NodeID: string(filter.NodeID), TargetType: string(filter.TargetType),
+			Before: before, BeforeID: beforeID, EndedFrom: from, RowLimit: page.Size() + 1,
+		})
+	}
+	return q.ListJobSnapshotIDs(ctx, db.ListJobSnapshotIDsParams{
+		JobID: string(filter.JobID), Statuses: statuses, NodeID: string(filter.NodeID), TargetType: string(filter.TargetType),
+		Before: before, BeforeID: beforeID, EndedFrom: from, RowLimit: page.Size() + 1,
+	})
+}
+
+func getSnapshots(ctx context.Context, q *db.Queries, ids []domain.RunID) ([]domain.Snapshot, error) {
+	rows, err := q.GetSnapshots(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	tasks, err := getTasks(ctx, q, ids)
+	if err != nil {
+		return nil, err
+	}
+	taskOf := make(map[domain.RunID]*domain.Task, len(tasks))
+	for i := range tasks {
+		taskOf[tasks[i].RunID] = &tasks[i]
+	}
+	return domain.Map(rows, func(row db.GetSnapshotsRow) domain.Snapshot {
+		snapshot := toSnapshot(row)
+		snapshot.Task = taskOf[snapshot.RunID]
+		return snapshot
+	}), nil
+}
+
+// SamplePaths returns paths of the target's newest snapshots that should be there.
+func (s *Store) SamplePaths(ctx context.Context, key domain.TargetKey, limit int) ([]string, error) {
+	rows, err := s.q.SampleSnapshotPaths(ctx, string(key), limit)
+	return domain.Map(rows, func(paths []string) string { return paths[0] }), err
+}
+
+// ForgetSnapshot makes a snapshot missing and its task ignored.
+func (s *Store) ForgetSnapshot(ctx context.Context, job domain.JobID, id domain.RunID, actor, reason string) error {
+	return s.write(ctx, func(q *db.Queries) error {
+		ids := []domain.RunID{id}
+		rows, err := q.LockSnapshots(ctx, ids)
+		switch {
+		case err != nil:
+			return err
+		case len(rows) == 0 || rows[0].JobID != string(job):
+			return snapshotNotFound(ctx, q, job, id)
+		case domain.SnapshotStatus(rows[0].Status) == domain.SnapshotDeleted:
+			return domain.Conflict("already_deleted", "the snapshot %s has been deleted", id)
+		}
+		return forgetSnapshots(ctx, q, ids, actor, reason)
+	})
+}
+
+// forgetSnapshots needs the snapshots' locks.
+func forgetSnapshots(ctx context.Context, q *db.Queries, ids []domain.RunID, actor, reason string) error {
+	running, err := q.TasksWithStatus(ctx, ids, string(domain.TaskRunning))
+	if err != nil {
+		return err
+	}
+	if len(running) > 0 {
+		return domain.TaskIsRunning(some(running))
+	}
+	note := domain.Note{Actor: actor, Message: "Forgotten without touching storage", Reason: reason}
+	return q.ForgetSnapshots(ctx, db.ForgetSnapshotsParams{RunIDs: ids, Actor: actor, Message: note.Text(), Fields: noteFields(note)})
+}
+
+func toSnapshot(row db.GetSnapshotsRow) domain.Snapshot {
+	a := row.RunArtifact
+	captured := toAddress(row.TargetSnapshot)
+	current := captured
+	if row.CurrentID != nil {
+		current.ID, current.Type, current.Location = domain.TargetID(*row.CurrentID), domain.TargetType(*row.CurrentType), *row.CurrentLocation
+	}
+	return domain.Snapshot{
+		RunID: a.RunID, JobID: domain.JobID(a.JobID), NodeID: domain.NodeID(a.NodeID), Status: domain.SnapshotStatus(a.Status),
+		Target: captured, Current: current, Paths: a.Paths, StartedAt: row.StartedAt, EndedAt: a.EndedAt, DeletedAt: a.DeletedAt,
+		Figures: domain.Figures{
+			Format: row.Format, SourceFiles: row.SourceFiles, SourceDirs: row.SourceDirs, SourceBytes: row.SourceBytes, StoredBytes: a.StoredBytes,
+		},
+	}
+}

@@ -1,0 +1,178 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"math"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/snapkeep/snapkeep/internal/domain"
+	"github.com/snapkeep/snapkeep/internal/postgres/internal/db"
+	"github.com/snapkeep/snapkeep/pkg/storage"
+)
+
+// Admit decides whether a target may stand beside all that exist. None is added or moved while it runs.
+type Admit func(existing []domain.Target) error
+
+// CreateTarget stores a new target, if admit agrees.
+func (s *Store) CreateTarget(ctx context.Context, actor string, t domain.Target, admit Admit) error {
+	return s.writeTarget(ctx, admit, func(q *db.Queries) error {
+		err := q.CreateTarget(ctx, db.CreateTargetParams{
+			TargetID: string(t.ID), TargetType: string(t.Type), NodeID: string(t.NodeID), Identity: t.Identity, Location: t.Location,
+			TargetKey: string(t.Key()), Options: t.Options, SealedSecrets: t.SealedSecrets, Concurrency: t.Concurrency,
+		})
+		if err != nil {
+			return err
+		}
+		return audit(ctx, q, actor, "target.added", t.ID, details{"location": t.Location, "node_id": t.NodeID})
+	})
+}
+
+// UpdateTarget stores an edit of the revision that t was read at, if admit agrees. changed names
+// the edited fields for the audit log.
+func (s *Store) UpdateTarget(ctx context.Context, actor string, t domain.Target, changed []string, admit Admit) error {
+	return s.writeTarget(ctx, admit, func(q *db.Queries) error {
+		updated, err := q.UpdateTarget(ctx, db.UpdateTargetParams{
+			TargetID: string(t.ID), Revision: t.Revision,
+			Location: t.Location, Options: t.Options, SealedSecrets: t.SealedSecrets, Concurrency: t.Concurrency,
+		})
+		if err != nil {
+			return err
+		}
+		if updated == 0 {
+			return domain.Conflict("target_changed", "the target %s changed in the meantime: try again", t.ID)
+		}
+		return audit(ctx, q, actor, "target.edited", t.ID, details{"location": t.Location, "changed": changed})
+	})
+}
+
+func (s *Store) writeTarget(ctx context.Context, admit Admit, change func(*db.Queries) error) error {
+	return s.write(ctx, func(q *db.Queries) error {
+		if err := q.LockTargetAddresses(ctx); err != nil {
+			return err
+		}
+		existing, err := allTargets(ctx, q)
+		if err != nil {
+			return err
+		}
+		if err := admit(existing); err != nil {
+			return err
+		}
+		return change(q)
+	})
+}
+
+// Target returns a target by its id.
+func (s *Store) Target(ctx context.Context, id domain.TargetID) (domain.Target, error) {
+	row, err := s.q.GetTarget(ctx, string(id))
+	return toTarget(row), orRefuse(err, domain.NotFound("target", id))
+}
+
+// TargetByKey returns the target that now stands for the storage that a run captured.
+func (s *Store) TargetByKey(ctx context.Context, key domain.TargetKey) (domain.Target, error) {
+	row, err := s.q.FindTarget(ctx, string(key))
+	return toTarget(row), orRefuse(err, domain.NotFound("target", "with the identity "+key))
+}
+
+// Targets lists targets by id.
+func (s *Store) Targets(ctx context.Context, page domain.PageRequest) (domain.Page[domain.Target], error) {
+	after, err := page.After("targets")
+	if err != nil {
+		return domain.Page[domain.Target]{}, err
+	}
+	rows, err := s.q.ListTargets(ctx, after.Name, page.Size()+1)
+	position := func(t domain.Target) domain.Position { return domain.Position{Name: string(t.ID)} }
+	return domain.NewPage("targets", page, domain.Map(rows, toTarget), position), err
+}
+
+// AllTargets returns every target, by id.
+func (s *Store) AllTargets(ctx context.Context) ([]domain.Target, error) { return allTargets(ctx, s.q) }
+
+func allTargets(ctx context.Context, q *db.Queries) ([]domain.Target, error) {
+	rows, err := q.ListTargets(ctx, "", math.MaxInt32)
+	return domain.Map(rows, toTarget), err
+}
+
+// ClaimTargetChecks returns the hub's targets whose check is due, and keeps others from them for lease.
+func (s *Store) ClaimTargetChecks(ctx context.Context, lease time.Duration) ([]domain.Target, error) {
+	rows, err := s.q.ClaimTargetChecks(ctx, lease)
+	return domain.Map(rows, toTarget), err
+}
+
+// RecordCheck stores t.Health and t.Options.Spool, unless the target changed since t was read, and
+// returns the target as it is now. A pass after a failure makes a new revision.
+func (s *Store) RecordCheck(ctx context.Context, t domain.Target, nextIn time.Duration) (domain.Target, error) {
+	failure := t.Health.Failure
+	row, err := s.q.RecordCheck(ctx, db.RecordCheckParams{
+		TargetID: string(t.ID), Revision: t.Revision, NextIn: nextIn, Spool: t.Options.Spool,
+		ErrorKind: string(failure.Kind), Error: failure.Summary, Hint: failure.Hint, Warnings: domain.Strings(t.Health.Warnings),
+	})
+	if errors.Is(err, pgx.ErrNoRows) {
+		return s.Target(ctx, t.ID)
+	}
+	return toTarget(row), err
+}
+
+// SuspectTarget brings a healthy target's next check forward, to minAge after its last one.
+func (s *Store) SuspectTarget(ctx context.Context, key domain.TargetKey, minAge time.Duration) error {
+	return s.q.SuspectTarget(ctx, minAge, string(key))
+}
+
+// RecordRepair logs that the target's identity file was written again.
+func (s *Store) RecordRepair(ctx context.Context, actor string, id domain.TargetID) error {
+	return audit(ctx, s.q, actor, "target.repaired", id, nil)
+}
+
+// DeleteTarget removes a target that nothing needs. With forget it gives up on whatever does.
+func (s *Store) DeleteTarget(ctx context.Context, actor string, id domain.TargetID, forget bool) error {
+	return s.write(ctx, func(q *db.Queries) error {
+		row, err := q.LockTarget(ctx, string(id))
+		if err != nil {
+			return orRefuse(err, domain.NotFound("target", id))
+		}
+		held, err := lockHoldings(ctx, q, "", row.TargetKey)
+		if err != nil {
+			return err
+		}
+		if forget {
+			err = forgetHoldings(ctx, q, actor, held, "its target "+string(id)+" was forgotten")
+		} else {
+			err = refuseTargetInUse(ctx, q, id, held)
+		}
+		if err != nil {
+			return err
+		}
+		if err := q.DeleteTarget(ctx, string(id)); err != nil {
+			return err
+		}
+		return audit(ctx, q, actor, "target.removed", id, details{"location": row.Location, "forgotten_snapshots": len(held.snapshots)})
+	})
+}
+
+func refuseTargetInUse(ctx context.Context, q *db.Queries, id domain.TargetID, held holdings) error {
+	if what := held.describe(); what != "" {
+		return domain.Conflict("target_in_use", "the target %s still has %s, or forget the whole target", id, what)
+	}
+	jobs, err := q.JobsOfTarget(ctx, string(id))
+	if err == nil && len(jobs) > 0 {
+		return domain.Conflict("target_in_use", "jobs write to the target %s (%s): move or remove them first", id, some(jobs))
+	}
+	return err
+}
+
+func toTarget(row db.Target) domain.Target {
+	return domain.Target{
+		Address: domain.Address{
+			ID: domain.TargetID(row.TargetID), Type: domain.TargetType(row.TargetType), NodeID: domain.NodeID(row.NodeID),
+			Identity: row.Identity, Location: row.Location,
+		},
+		Options: row.Options, SealedSecrets: row.SealedSecrets, Concurrency: row.Concurrency, Revision: row.Revision,
+		Health: domain.Health{
+			CheckedAt: row.CheckedAt, FailedChecks: row.FailedChecks, Warnings: row.Warnings,
+			Failure: domain.Failure{Kind: storage.Kind(row.ErrorKind), Summary: row.Error, Hint: row.Hint},
+		},
+		CreatedAt: row.CreatedAt,
+	}
+}

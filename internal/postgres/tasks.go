@@ -1,0 +1,195 @@
+package postgres
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/snapkeep/snapkeep/internal/domain"
+	"github.com/snapkeep/snapkeep/internal/postgres/internal/db"
+	"github.com/snapkeep/snapkeep/pkg/storage"
+)
+
+// Changes tells what a request did to tasks.
+type Changes struct {
+	Count int
+	Due   []domain.Due // those of them that the hub's deleters should hear of
+}
+
+func toChanges[Row db.EnqueueTasksRow | db.RequeueTasksRow](rows []Row) Changes {
+	changes := Changes{Count: len(rows)}
+	for _, row := range rows {
+		if row := db.EnqueueTasksRow(row); domain.NodeID(row.TargetNode) == domain.Hub {
+			changes.Due = append(changes.Due, domain.Due{RunID: row.RunID, TargetID: domain.TargetID(row.TargetID), Hastened: true})
+		}
+	}
+	return changes
+}
+
+func noteFields(note domain.Note) []byte { return mustJSON(domain.EventFields{Reason: note.Reason}) }
+
+// Enqueue stores a delete request. A run id that is not among the results is not a snapshot of the job.
+func (s *Store) Enqueue(ctx context.Context, request domain.DeleteRequest) (map[domain.RunID]domain.DeleteResult, Changes, error) {
+	results := make(map[domain.RunID]domain.DeleteResult, len(request.RunIDs))
+	var changes Changes
+	err := s.write(ctx, func(q *db.Queries) error {
+		snapshots, err := q.LockSnapshots(ctx, request.RunIDs)
+		if err != nil {
+			return err
+		}
+		var ids []domain.RunID
+		for _, row := range snapshots {
+			switch {
+			case row.JobID != string(request.JobID):
+			case domain.SnapshotStatus(row.Status) == domain.SnapshotDeleted:
+				results[row.RunID] = domain.ResultAlreadyDeleted
+			default:
+				results[row.RunID] = domain.ResultAlreadyQueued
+				ids = append(ids, row.RunID)
+			}
+		}
+		if len(ids) == 0 {
+			return requireJob(ctx, q, request.JobID)
+		}
+		note := domain.Note{Message: "Deletion requested", Reason: request.Reason}
+		queued, err := q.EnqueueTasks(ctx, db.EnqueueTasksParams{
+			RunIDs: ids, Single: request.Single, Actor: request.Actor, Message: note.Text(), Fields: noteFields(note),
+		})
+		for _, row := range queued {
+			results[row.RunID] = domain.ResultQueued
+		}
+		if changes = toChanges(queued); err != nil || len(queued) == len(ids) {
+			return err
+		}
+		ignored, err := q.TasksWithStatus(ctx, ids, string(domain.TaskIgnored))
+		for _, id := range ignored {
+			results[id] = domain.ResultIgnored
+		}
+		return err
+	})
+	return results, changes, err
+}
+
+// Requeue makes those of the tasks that are in one of the from states due now, with a fresh attempt budget.
+func (s *Store) Requeue(ctx context.Context, ids []domain.RunID, from []domain.TaskStatus, kind domain.EventKind, note domain.Note) (Changes, error) {
+	return s.changeTasks(ctx, ids, func(q *db.Queries) (Changes, error) {
+		rows, err := q.RequeueTasks(ctx, db.RequeueTasksParams{
+			RunIDs: ids, FromStatuses: domain.Strings(from), Kind: string(kind), Actor: note.Actor, Message: note.Text(), Fields: noteFields(note),
+		})
+		return toChanges(rows), err
+	})
+}
+
+// Ignore stops those of the tasks that are in one of the from states.
+func (s *Store) Ignore(ctx context.Context, ids []domain.RunID, from []domain.TaskStatus, note domain.Note) (Changes, error) {
+	return s.changeTasks(ctx, ids, func(q *db.Queries) (Changes, error) {
+		count, err := q.IgnoreTasks(ctx, db.IgnoreTasksParams{
+			RunIDs: ids, FromStatuses: domain.Strings(from), Actor: note.Actor, Message: note.Text(), Fields: noteFields(note),
+		})
+		return Changes{Count: int(count)}, err
+	})
+}
+
+func (s *Store) changeTasks(ctx context.Context, ids []domain.RunID, change func(*db.Queries) (Changes, error)) (changes Changes, err error) {
+	err = s.write(ctx, func(q *db.Queries) error {
+		if _, err = q.LockSnapshots(ctx, ids); err == nil {
+			changes, err = change(q)
+		}
+		return err
+	})
+	return changes, err
+}
+
+// Tasks lists tasks, newest first.
+func (s *Store) Tasks(ctx context.Context, filter domain.TaskFilter, page domain.PageRequest) (domain.Page[domain.Task], error) {
+	var result domain.Page[domain.Task]
+	err := s.read(ctx, func(q *db.Queries) error {
+		ids, err := listTaskIDs(ctx, q, filter, page)
+		if err == nil {
+			result.Next = ids.Next
+			result.Items, err = getTasks(ctx, q, ids.Items)
+		}
+		return err
+	})
+	return result, err
+}
+
+// TaskIDs is Tasks with the ids alone.
+func (s *Store) TaskIDs(ctx context.Context, filter domain.TaskFilter, page domain.PageRequest) (domain.Page[domain.RunID], error) {
+	return listTaskIDs(ctx, s.q, filter, page)
+}
+
+func listTaskIDs(ctx context.Context, q *db.Queries, filter domain.TaskFilter, page domain.PageRequest) (domain.Page[domain.RunID], error) {
+	before, beforeID, err := page.Before("tasks")
+	if err != nil {
+		return domain.Page[domain.RunID]{}, err
+	}
+	rows, err := q.ListTaskKeys(ctx, db.ListTaskKeysParams{
+		Before: before, BeforeID: beforeID, RowLimit: page.Size() + 1,
+		Statuses: domain.Strings(orAll(filter.Statuses, domain.TaskStatuses)),
+		JobID:    string(filter.JobID), TargetID: string(filter.TargetID), ErrorKind: string(filter.ErrorKind),
+	})
+	keys := domain.NewPage("tasks", page, rows, func(row db.ListTaskKeysRow) domain.Position { return domain.RunPosition(row.CreatedAt, row.RunID) })
+	ids := domain.Map(keys.Items, func(row db.ListTaskKeysRow) domain.RunID { return row.RunID })
+	return domain.Page[domain.RunID]{Items: ids, Next: keys.Next}, err
+}
+
+func getTasks(ctx context.Context, q *db.Queries, ids []domain.RunID) ([]domain.Task, error) {
+	rows, err := q.GetTasks(ctx, ids)
+	return domain.Map(rows, toTask), err
+}
+
+// DueTasks yields, oldest first and in batches, the tasks that should be with one of the hub's deleters by now.
+func (s *Store) DueTasks(ctx context.Context, batch int) iter.Seq2[[]domain.Due, error] {
+	return func(yield func([]domain.Due, error) bool) {
+		last := db.ListDueTasksRow{CreatedAt: time.Unix(0, 0)}
+		for {
+			rows, err := s.q.ListDueTasks(ctx, last.CreatedAt, last.RunID, batch)
+			due := domain.Map(rows, func(row db.ListDueTasksRow) domain.Due {
+				return domain.Due{RunID: row.RunID, TargetID: domain.TargetID(row.TargetID), Hastened: row.Hastened}
+			})
+			if !yield(due, err) || len(rows) < batch {
+				return
+			}
+			last = rows[len(rows)-1]
+		}
+	}
+}
+
+// RecoveredTasks returns failed tasks whose target was edited, or came back, since their last attempt began.
+func (s *Store) RecoveredTasks(ctx context.Context, limit int) ([]domain.RunID, error) {
+	return s.q.ListRecoveredTasks(ctx, limit)
+}
+
+// Events lists a snapshot's log, oldest first.
+func (s *Store) Events(ctx context.Context, id domain.RunID, page domain.PageRequest) (domain.Page[domain.Event], error) {
+	after, err := page.After("events")
+	if err != nil {
+		return domain.Page[domain.Event]{}, err
+	}
+	rows, err := s.q.ListEvents(ctx, id, after.Number, page.Size()+1)
+	events := make([]domain.Event, len(rows))
+	for i, row := range rows {
+		events[i] = domain.Event{Seq: row.Seq, At: row.At, Kind: domain.EventKind(row.Kind), Actor: row.Actor, Message: row.Message}
+		if err := json.Unmarshal(row.Fields, &events[i].Fields); err != nil {
+			return domain.Page[domain.Event]{}, fmt.Errorf("event %d: %w", row.Seq, err)
+		}
+	}
+	return domain.NewPage("events", page, events, func(e domain.Event) domain.Position { return domain.Position{Number: e.Seq} }), err
+}
+
+func toTask(row db.GetTasksRow) domain.Task {
+	t := row.ArtifactDeleteTask
+	task := domain.Task{
+		RunID: t.RunID, JobID: domain.JobID(t.JobID), TargetID: domain.TargetID(row.TargetID), TargetNode: domain.NodeID(t.TargetNode),
+		Status: domain.TaskStatus(t.Status), Attempts: t.Attempts, Touched: t.TouchedBy != nil,
+		CreatedAt: t.CreatedAt, UpdatedAt: t.UpdatedAt, LastAttemptAt: t.LastAttemptAt,
+		Failure: domain.Failure{Kind: storage.Kind(t.ErrorKind), Summary: t.Error, Hint: t.Hint},
+	}
+	if task.Status != domain.TaskRunning {
+		task.NextAttemptAt = t.DueAt
+	}
+	return task
+}

@@ -1,0 +1,128 @@
+package targets
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/snapkeep/snapkeep/internal/domain"
+	"github.com/snapkeep/snapkeep/pkg/storage"
+	"github.com/snapkeep/snapkeep/pkg/storage/localdir"
+	"github.com/snapkeep/snapkeep/pkg/storage/webdav"
+)
+
+const secretsPurpose = "target secrets"
+
+type secrets struct {
+	Password string `json:"password,omitempty"`
+}
+
+func (s *Service) seal(known secrets) []byte {
+	data, _ := json.Marshal(known) // strings always encode
+	return s.config.Key.Seal(secretsPurpose, data)
+}
+
+func (s *Service) unseal(target domain.Target) (known secrets, err error) {
+	data, err := s.config.Key.Open(secretsPurpose, target.SealedSecrets)
+	if err != nil {
+		return known, fmt.Errorf("the credentials of the target %s: %w", target.ID, err)
+	}
+	err = json.Unmarshal(data, &known)
+	return known, err
+}
+
+// backend returns the adapter for one of the hub's targets.
+func (s *Service) backend(target domain.Target) (storage.Backend, error) {
+	known, err := s.unseal(target)
+	switch {
+	case err != nil:
+		return nil, misconfigured(err.Error(), "Start every process with the same secret key.")
+	case target.NodeID != domain.Hub:
+		return nil, misconfigured(target.OnOtherNode().Detail, "Work with the data on that node.")
+	case target.Type == domain.LocalDir:
+		return localdir.New(target.Location)
+	case target.Type == domain.WebDAV:
+		return webdav.New(webdav.Config{
+			URL: target.Location, Username: target.Options.Username, Password: known.Password, CACert: target.Options.CACert,
+			Timeout: s.config.Timeout, Connections: target.Concurrency, Spool: target.Options.Spool, SpoolDir: s.config.DataDir,
+		})
+	}
+	return nil, misconfigured(fmt.Sprintf("this Snapkeep does not know the target type %s", target.Type), "Run the same version in every process.")
+}
+
+func misconfigured(summary, hint string) error {
+	return &storage.Error{Kind: storage.KindConfig, Summary: summary, Hint: hint}
+}
+
+var errTargetRemoved = misconfigured("no target has the identity that the run captured, so there are no credentials for it",
+	"Add the storage as a target again, or forget the snapshot.")
+
+// opened is a target's storage as of one revision. Its users share connections and identity reads.
+type opened struct {
+	revision int64
+	storage  *storage.Target
+}
+
+// Storage returns the storage that a run captured, at its present address and with its present
+// credentials. A caller that knows the target's revision saves a query by passing it; others pass 0.
+// An error is a *storage.Error unless the database is at fault.
+func (s *Service) Storage(ctx context.Context, key domain.TargetKey, revision int64) (*storage.Target, error) {
+	s.mu.Lock()
+	known := s.opened[key]
+	s.mu.Unlock()
+	if revision > 0 && known.revision >= revision {
+		return known.storage, nil
+	}
+	target, err := s.store.TargetByKey(ctx, key)
+	if domain.ClassNotFound.Is(err) {
+		return nil, errTargetRemoved
+	} else if err != nil {
+		return nil, err
+	}
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if known = s.opened[key]; known.revision >= target.Revision {
+		return known.storage, nil
+	}
+	backend, err := s.backend(target)
+	if err != nil {
+		return nil, storage.Classify(err)
+	}
+	if known.storage != nil {
+		_ = known.storage.Close() // calls that are under way go on
+	}
+	known = opened{target.Revision, storage.NewTarget(backend, target.Identity)}
+	s.opened[key] = known
+	return known.storage, nil
+}
+
+// Delete removes paths from the storage that a run captured, and confirms that they are gone.
+func (s *Service) Delete(ctx context.Context, attempt *domain.Attempt) (storage.Deletion, error) {
+	target, err := s.Storage(ctx, attempt.TargetKey, attempt.TargetRevision)
+	if err != nil {
+		return storage.Deletion{}, err
+	}
+	return target.Delete(ctx, attempt.Paths)
+}
+
+// visit opens a target as described, which may differ from what is stored, for one short piece of work.
+func (s *Service) visit(ctx context.Context, target domain.Target, work func(*storage.Target, context.Context) error) error {
+	backend, err := s.backend(target)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = backend.Close() }()
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	return work(storage.NewTarget(backend, target.Identity), ctx)
+}
+
+// Close ends the idle connections of all storage.
+func (s *Service) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, known := range s.opened {
+		_ = known.storage.Close()
+	}
+}

@@ -1,0 +1,228 @@
+-- +goose Up
+
+-- One row: a known value sealed with the secret key, so that a wrong key is noticed at start.
+CREATE TABLE installation (
+    only_row   boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    key_check  bytea NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now()
+);
+
+-- When each kind of periodic work is next due. Whoever moves due_at does the work.
+CREATE TABLE periodic_work (
+    name   text PRIMARY KEY,
+    due_at timestamptz NOT NULL
+);
+
+CREATE TABLE audit_events (
+    seq     bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    at      timestamptz NOT NULL DEFAULT now(),
+    actor   text NOT NULL,
+    action  text NOT NULL,
+    subject text NOT NULL,
+    fields  jsonb NOT NULL
+);
+
+CREATE SEQUENCE target_revisions;
+
+CREATE TABLE targets (
+    target_id      text COLLATE "C" PRIMARY KEY,
+    target_type    text NOT NULL,
+    node_id        text NOT NULL,
+    -- Empty on another node's target, which the hub cannot read.
+    identity       text NOT NULL,
+    location       text NOT NULL,
+    -- What runs, snapshots and tasks refer to. Unlike the id, it never comes to mean other storage.
+    target_key     text NOT NULL UNIQUE,
+    options        jsonb NOT NULL,
+    sealed_secrets bytea NOT NULL,
+    concurrency    integer NOT NULL CHECK (concurrency > 0),
+    -- Rises when the target is edited or recovers: attempts that saw an older one are worth repeating.
+    revision       bigint NOT NULL DEFAULT nextval('target_revisions'),
+    checked_at     timestamptz,
+    check_due_at   timestamptz NOT NULL DEFAULT now(),
+    failed_checks  integer NOT NULL DEFAULT 0,
+    error_kind     text NOT NULL DEFAULT '',
+    error          text NOT NULL DEFAULT '',
+    hint           text NOT NULL DEFAULT '',
+    warnings       text[] NOT NULL DEFAULT '{}',
+    created_at     timestamptz NOT NULL DEFAULT now()
+);
+
+-- +goose StatementBegin
+CREATE FUNCTION announce_targets() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    NOTIFY snapkeep_targets;
+    RETURN NULL;
+END
+$$;
+-- +goose StatementEnd
+CREATE TRIGGER announce AFTER INSERT OR UPDATE OR DELETE ON targets FOR EACH ROW EXECUTE FUNCTION announce_targets();
+
+CREATE TABLE jobs (
+    job_id     text COLLATE "C" PRIMARY KEY,
+    name       text NOT NULL,
+    target_id  text COLLATE "C" REFERENCES targets ON DELETE SET NULL,
+    timezone   text NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now()
+);
+
+CREATE TABLE tokens (
+    id         text COLLATE "C" PRIMARY KEY,
+    name       text NOT NULL,
+    role       text NOT NULL,
+    job_id     text COLLATE "C" REFERENCES jobs ON DELETE CASCADE,
+    hash       bytea NOT NULL UNIQUE,
+    expires_at timestamptz,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    created_by text NOT NULL
+);
+
+CREATE TABLE runs (
+    run_id          uuid PRIMARY KEY,
+    job_id          text COLLATE "C" NOT NULL REFERENCES jobs ON DELETE CASCADE,
+    node_id         text COLLATE "C" NOT NULL,
+    status          text NOT NULL DEFAULT 'running',
+    target_key      text NOT NULL,
+    target_snapshot jsonb NOT NULL,
+    started_by      text NOT NULL,
+    created_at      timestamptz NOT NULL DEFAULT now(),
+    started_at      timestamptz NOT NULL,
+    seen_at         timestamptz NOT NULL DEFAULT now(),
+    ended_at        timestamptz,
+    format          text NOT NULL DEFAULT '',
+    source_files    bigint,
+    source_dirs     bigint,
+    source_bytes    bigint,
+    stored_bytes    bigint,
+    error           text NOT NULL DEFAULT '',
+    -- Set from success until the snapshot exists. While someone indexes the run, it is their lease.
+    index_due_at    timestamptz,
+    index_failures  integer NOT NULL DEFAULT 0,
+    index_error     text NOT NULL DEFAULT '',
+    CHECK ((status = 'running') = (ended_at IS NULL))
+);
+CREATE INDEX runs_by_start ON runs (started_at, run_id);
+CREATE INDEX runs_by_job ON runs (job_id, started_at, run_id);
+CREATE INDEX runs_unsuccessful ON runs (status, started_at, run_id) WHERE status <> 'success';
+CREATE INDEX runs_unindexed ON runs (index_due_at) WHERE index_due_at IS NOT NULL;
+
+-- The run ids of removed jobs. A run id names a folder, so it is never used again.
+CREATE TABLE retired_runs (
+    run_id uuid PRIMARY KEY
+);
+
+CREATE TABLE run_files (
+    run_id      uuid NOT NULL REFERENCES runs ON DELETE CASCADE,
+    name        text COLLATE "C" NOT NULL,
+    -- Null until the latest upload has finished.
+    size        bigint,
+    sha256      text NOT NULL DEFAULT '',
+    fence       bigint NOT NULL DEFAULT 1,
+    lease_until timestamptz,
+    PRIMARY KEY (run_id, name)
+);
+
+-- Snapshots. Every deletion rewrites the row twice, so it holds only what lists filter by and what
+-- a deleter needs. The rest stays with the run, which no longer changes.
+CREATE TABLE run_artifacts (
+    run_id       uuid PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+    ended_at     timestamptz NOT NULL,
+    deleted_at   timestamptz,
+    stored_bytes bigint,
+    job_id       text COLLATE "C" NOT NULL,
+    node_id      text COLLATE "C" NOT NULL,
+    target_type  text COLLATE "C" NOT NULL,
+    status       text COLLATE "C" NOT NULL DEFAULT 'present',
+    target_node  text NOT NULL,
+    target_key   text NOT NULL,
+    paths        text[] NOT NULL
+);
+-- A list merges one ordered range of these for each group in snapshot_totals that its filter allows.
+CREATE INDEX run_artifacts_by_job ON run_artifacts (job_id, status, node_id, target_type, ended_at, run_id);
+CREATE INDEX run_artifacts_by_status ON run_artifacts (status, node_id, target_type, ended_at, run_id);
+
+-- Exact counts of run_artifacts, kept by the triggers below.
+CREATE TABLE snapshot_totals (
+    job_id       text COLLATE "C" NOT NULL REFERENCES jobs ON DELETE CASCADE,
+    status       text COLLATE "C" NOT NULL,
+    node_id      text COLLATE "C" NOT NULL,
+    target_type  text COLLATE "C" NOT NULL,
+    snapshots    bigint NOT NULL,
+    sized        bigint NOT NULL,
+    stored_bytes numeric NOT NULL,
+    PRIMARY KEY (job_id, status, node_id, target_type)
+) WITH (fillfactor = 30);
+
+-- Each trigger changes its totals in one sorted statement, so that two transactions cannot deadlock on them.
+-- +goose StatementBegin
+CREATE FUNCTION count_snapshots() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    IF TG_OP = 'INSERT' THEN
+        INSERT INTO snapshot_totals AS t
+        SELECT job_id, status, node_id, target_type, count(*), count(stored_bytes), coalesce(sum(stored_bytes), 0)
+        FROM new_rows GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4
+        ON CONFLICT (job_id, status, node_id, target_type) DO UPDATE
+        SET snapshots = t.snapshots + excluded.snapshots, sized = t.sized + excluded.sized,
+            stored_bytes = t.stored_bytes + excluded.stored_bytes;
+    ELSE
+        INSERT INTO snapshot_totals AS t
+        SELECT job_id, status, node_id, target_type, sum(n),
+               coalesce(sum(n) FILTER (WHERE stored_bytes IS NOT NULL), 0), coalesce(sum(n * stored_bytes), 0)
+        FROM (SELECT job_id, status, node_id, target_type, stored_bytes, 1 AS n FROM new_rows
+              UNION ALL
+              SELECT job_id, status, node_id, target_type, stored_bytes, -1 FROM old_rows) changes
+        GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4
+        ON CONFLICT (job_id, status, node_id, target_type) DO UPDATE
+        SET snapshots = t.snapshots + excluded.snapshots, sized = t.sized + excluded.sized,
+            stored_bytes = t.stored_bytes + excluded.stored_bytes;
+    END IF;
+    RETURN NULL;
+END
+$$;
+-- +goose StatementEnd
+CREATE TRIGGER count_inserted AFTER INSERT ON run_artifacts
+    REFERENCING NEW TABLE AS new_rows FOR EACH STATEMENT EXECUTE FUNCTION count_snapshots();
+CREATE TRIGGER count_updated AFTER UPDATE ON run_artifacts
+    REFERENCING OLD TABLE AS old_rows NEW TABLE AS new_rows FOR EACH STATEMENT EXECUTE FUNCTION count_snapshots();
+
+CREATE TABLE artifact_delete_tasks (
+    run_id          uuid PRIMARY KEY REFERENCES run_artifacts ON DELETE CASCADE,
+    created_at      timestamptz NOT NULL DEFAULT now(),
+    updated_at      timestamptz NOT NULL DEFAULT now(),
+    last_attempt_at timestamptz,
+    -- When a deleter should next look at the task: its start, its retry, or the end of its lease.
+    -- Null when nothing will happen by itself.
+    due_at          timestamptz,
+    -- Rises with every claim and never goes back. Only a result that carries it is accepted.
+    fence           bigint NOT NULL DEFAULT 0,
+    -- The fence of the first attempt that may have sent a removal.
+    touched_by      bigint,
+    target_revision bigint NOT NULL DEFAULT 0,
+    attempts        integer NOT NULL DEFAULT 0,
+    -- The broker may still hold a message that is delayed past due_at.
+    hastened        boolean NOT NULL DEFAULT false,
+    -- Indexes use this rather than status, so that a claim changes no index.
+    unfinished      boolean NOT NULL GENERATED ALWAYS AS (status <> 'done') STORED,
+    status          text NOT NULL DEFAULT 'queued',
+    job_id          text COLLATE "C" NOT NULL,
+    target_node     text NOT NULL,
+    target_key      text NOT NULL,
+    error_kind      text NOT NULL DEFAULT '',
+    error           text NOT NULL DEFAULT '',
+    hint            text NOT NULL DEFAULT ''
+) WITH (fillfactor = 50);
+CREATE INDEX artifact_delete_tasks_unfinished ON artifact_delete_tasks (created_at, run_id) WHERE unfinished;
+CREATE INDEX artifact_delete_tasks_finished ON artifact_delete_tasks (created_at, run_id) WHERE NOT unfinished;
+
+-- Append-only. Writers hold the snapshot's lock, so seq orders each log. There is no foreign key,
+-- because checking one would cost more than the insert.
+CREATE TABLE artifact_delete_events (
+    run_id  uuid NOT NULL,
+    seq     bigint GENERATED ALWAYS AS IDENTITY,
+    at      timestamptz NOT NULL DEFAULT clock_timestamp(),
+    kind    text NOT NULL,
+    actor   text NOT NULL,
+    message text NOT NULL,
+    fields  jsonb NOT NULL,
+    PRIMARY KEY (run_id, seq)
+);

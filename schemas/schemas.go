@@ -1,0 +1,29 @@
+// Package schemas embeds the formats that Snapkeep promises to keep: the API description, the
+// database migrations and the dispatch message. It imports nothing of the project.
+package schemas
+
+import "embed"
+
+// OpenAPI is the description of the REST API, in YAML.
+//
+//go:embed openapi.yaml
+var OpenAPI string
+
+// Migrations holds the goose migrations, in the folder "migrations".
+//
+//go:embed migrations/*.sql
+var Migrations embed.FS
+
+// The dispatch message has no body and no headers. Its subject says everything:
+//
+//	snapkeep.delete.<target_id>.<run_id>
+//
+// It only asks a deleter to look at the run's task. What to delete is read from PostgreSQL.
+const (
+	// DispatchStream is the name of the JetStream stream.
+	DispatchStream = "SNAPKEEP_DELETE"
+	// DispatchPrefix starts every subject of that stream.
+	DispatchPrefix = "snapkeep.delete."
+	// DispatchNoTarget stands for the target id of a task whose target has been removed.
+	DispatchNoTarget = "_"
+)

@@ -1,0 +1,119 @@
+package api
+
+import (
+	"context"
+
+	"github.com/snapkeep/snapkeep/internal/deletion"
+	"github.com/snapkeep/snapkeep/internal/domain"
+	"github.com/snapkeep/snapkeep/pkg/storage"
+	"github.com/snapkeep/snapkeep/services/api/rest"
+)
+
+func (s server) DeleteSnapshot(ctx context.Context, r rest.DeleteSnapshotRequestObject) (rest.DeleteSnapshotResponseObject, error) {
+	id, err := domain.ParseRunID("run_id", r.RunID)
+	if err != nil {
+		return nil, err
+	}
+	task, err := s.Deletions.Delete(ctx, actorOf(ctx), domain.JobID(r.JobID), id, reasonOf(r.Body.Reason))
+	return rest.DeleteSnapshot202JSONResponse(toTask(task)), err
+}
+
+func (s server) DeleteSnapshots(ctx context.Context, r rest.DeleteSnapshotsRequestObject) (rest.DeleteSnapshotsResponseObject, error) {
+	ids, err := parseRunIDs(r.Body.RunIds)
+	if err != nil {
+		return nil, err
+	}
+	results, err := s.Deletions.DeleteMany(ctx, actorOf(ctx), domain.JobID(r.JobID), ids, reasonOf(r.Body.Reason))
+	return rest.DeleteSnapshots202JSONResponse{Items: domain.Map(results, func(r deletion.Result) rest.BulkDeleteItem {
+		return rest.BulkDeleteItem{RunID: r.RunID.String(), Result: rest.BulkDeleteItemResult(r.Result)}
+	})}, err
+}
+
+func (s server) GetDeleteTask(ctx context.Context, r rest.GetDeleteTaskRequestObject) (rest.GetDeleteTaskResponseObject, error) {
+	id, err := domain.ParseRunID("run_id", r.RunID)
+	if err != nil {
+		return nil, err
+	}
+	task, err := s.Deletions.Task(ctx, domain.JobID(r.JobID), id)
+	return rest.GetDeleteTask200JSONResponse(toTask(task)), err
+}
+
+func (s server) ListDeleteEvents(ctx context.Context, r rest.ListDeleteEventsRequestObject) (rest.ListDeleteEventsResponseObject, error) {
+	id, err := domain.ParseRunID("run_id", r.RunID)
+	if err != nil {
+		return nil, err
+	}
+	page, err := s.Deletions.Events(ctx, domain.JobID(r.JobID), id, pageOf(r.Params.Limit, r.Params.Cursor))
+	return rest.ListDeleteEvents200JSONResponse{Items: domain.Map(page.Items, toEvent), NextCursor: orNull(page.Next)}, err
+}
+
+func (s server) ListDeleteTasks(ctx context.Context, r rest.ListDeleteTasksRequestObject) (rest.ListDeleteTasksResponseObject, error) {
+	p := r.Params
+	filter, err := taskFilter(p.Status, p.JobID, p.TargetID, p.ErrorKind)
+	if err != nil {
+		return nil, err
+	}
+	page, err := s.Store.Tasks(ctx, filter, pageOf(p.Limit, p.Cursor))
+	return rest.ListDeleteTasks200JSONResponse{Items: domain.Map(page.Items, toTask), NextCursor: orNull(page.Next)}, err
+}
+
+func (s server) RetryDeleteTask(ctx context.Context, r rest.RetryDeleteTaskRequestObject) (rest.RetryDeleteTaskResponseObject, error) {
+	task, err := s.act(ctx, deletion.RetryNow, r.JobID, r.RunID, nil)
+	return rest.RetryDeleteTask200JSONResponse(task), err
+}
+
+func (s server) IgnoreDeleteTask(ctx context.Context, r rest.IgnoreDeleteTaskRequestObject) (rest.IgnoreDeleteTaskResponseObject, error) {
+	task, err := s.act(ctx, deletion.Ignore, r.JobID, r.RunID, r.Body.Reason)
+	return rest.IgnoreDeleteTask200JSONResponse(task), err
+}
+
+func (s server) act(ctx context.Context, action deletion.Action, jobID, runID string, reason *string) (rest.Task, error) {
+	id, err := domain.ParseRunID("run_id", runID)
+	if err != nil {
+		return rest.Task{}, err
+	}
+	task, err := s.Deletions.Act(ctx, actorOf(ctx), action, domain.JobID(jobID), id, reasonOf(reason))
+	return toTask(task), err
+}
+
+func (s server) RetryDeleteTasks(ctx context.Context, r rest.RetryDeleteTasksRequestObject) (rest.RetryDeleteTasksResponseObject, error) {
+	counts, err := s.actOnAll(ctx, deletion.RetryNow, r.Body)
+	return rest.RetryDeleteTasks200JSONResponse(counts), err
+}
+
+func (s server) IgnoreDeleteTasks(ctx context.Context, r rest.IgnoreDeleteTasksRequestObject) (rest.IgnoreDeleteTasksResponseObject, error) {
+	counts, err := s.actOnAll(ctx, deletion.Ignore, r.Body)
+	return rest.IgnoreDeleteTasks200JSONResponse(counts), err
+}
+
+func (s server) actOnAll(ctx context.Context, action deletion.Action, body *rest.TaskSelection) (rest.TaskCounts, error) {
+	ids, err := parseRunIDs(optional(body.RunIds))
+	if err != nil {
+		return rest.TaskCounts{}, err
+	}
+	filter, err := taskFilter(body.Status, body.JobID, body.TargetID, body.ErrorKind)
+	if err != nil {
+		return rest.TaskCounts{}, err
+	}
+	counts, err := s.Deletions.ActOnAll(ctx, actorOf(ctx), action, deletion.Selection{RunIDs: ids, Filter: filter}, reasonOf(body.Reason))
+	return rest.TaskCounts(counts), err
+}
+
+func taskFilter(status, jobID, targetID *string, kind *rest.ErrorKind) (domain.TaskFilter, error) {
+	statuses, err := domain.ParseSet("status", optional(status), domain.TaskStatuses)
+	return domain.TaskFilter{
+		Statuses: statuses, JobID: domain.JobID(optional(jobID)), TargetID: domain.TargetID(optional(targetID)), ErrorKind: storage.Kind(optional(kind)),
+	}, err
+}
+
+func toTask(t domain.Task) rest.Task {
+	return rest.Task{
+		RunID: t.RunID.String(), JobID: string(t.JobID), TargetID: string(t.TargetID), Status: rest.TaskStatus(t.Status), Attempts: t.Attempts,
+		CreatedAt: t.CreatedAt, UpdatedAt: t.UpdatedAt, LastAttemptAt: t.LastAttemptAt, NextAttemptAt: t.NextAttemptAt,
+		LastErrorKind: orNull(t.Failure.Kind), LastError: orNull(t.Failure.Summary), Hint: orNull(t.Hint()), WaitingForNode: orNull(t.WaitingFor()),
+	}
+}
+
+func toEvent(e domain.Event) rest.Event {
+	return rest.Event{Seq: e.Seq, At: e.At, Level: rest.EventLevel(e.Kind.Level()), Kind: string(e.Kind), Message: e.Message, Actor: e.Actor, Fields: e.Fields}
+}

@@ -1,0 +1,166 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/getkin/kin-openapi/openapi3filter"
+	"github.com/getkin/kin-openapi/routers"
+	"github.com/gin-gonic/gin"
+
+	"github.com/snapkeep/snapkeep/internal/auth"
+	"github.com/snapkeep/snapkeep/internal/domain"
+	"github.com/snapkeep/snapkeep/internal/edge"
+	"github.com/snapkeep/snapkeep/schemas"
+)
+
+const (
+	maxBody = 1 << 20
+	// requestTimeout bounds everything but uploads, and covers a few checks of a target that hangs.
+	requestTimeout = 90 * time.Second
+)
+
+// guard lets a request through only if the API description allows its caller and its input. It
+// calls the validator itself, because the ready-made middleware reads every body into memory.
+type guard struct {
+	auth   *auth.Service
+	routes map[string]*routers.Route // by method and gin's pattern
+}
+
+func newGuard(service *auth.Service) (*guard, error) {
+	spec, err := openapi3.NewLoader().LoadFromData([]byte(schemas.OpenAPI))
+	if err != nil {
+		return nil, fmt.Errorf("reading the API description: %w", err)
+	}
+	spec.Security = nil // checked here, before any body is read
+	g := &guard{auth: service, routes: map[string]*routers.Route{}}
+	pattern := strings.NewReplacer("{", ":", "}", "")
+	for path, item := range spec.Paths.Map() {
+		for method, operation := range item.Operations() {
+			g.routes[method+" "+pattern.Replace(path)] = &routers.Route{Spec: spec, Path: path, PathItem: item, Method: method, Operation: operation}
+		}
+	}
+	return g, nil
+}
+
+func (g *guard) check(c *gin.Context) {
+	route := g.routes[c.Request.Method+" "+c.FullPath()]
+	body := route.Operation.RequestBody
+	streamed := body != nil && body.Value.Content.Get("application/json") == nil
+	connection := http.NewResponseController(c.Writer)
+	if streamed {
+		// Storage may give up while the client is silent. This ends the read that still waits for it.
+		defer func() {
+			if c.Writer.Status() != http.StatusCreated {
+				_ = connection.SetReadDeadline(time.Now())
+			}
+		}()
+	} else {
+		_ = connection.SetReadDeadline(time.Now().Add(requestTimeout))
+		ctx, cancel := context.WithTimeout(c.Request.Context(), requestTimeout)
+		defer cancel()
+		c.Request = c.Request.WithContext(ctx)
+	}
+
+	// An operation without a permission is open to nobody.
+	permission, _ := route.Operation.Extensions["x-permission"].(string)
+	actor, err := edge.Authorize(c.Request, g.auth, domain.Permission(permission))
+	if err == nil {
+		c.Request = c.Request.WithContext(context.WithValue(c.Request.Context(), actorKey{}, actor))
+		err = validate(c, route, streamed)
+	}
+	if err != nil {
+		fail(c, err)
+		return
+	}
+	c.Next()
+}
+
+func validate(c *gin.Context, route *routers.Route, streamed bool) error {
+	input := &openapi3filter.RequestValidationInput{
+		Request: c.Request, Route: route, PathParams: map[string]string{},
+		Options: &openapi3filter.Options{ExcludeRequestBody: streamed, SkipSettingDefaults: true},
+	}
+	for i, param := range c.Params {
+		value, err := url.PathUnescape(param.Value)
+		if err != nil || !isText(value) {
+			return notText(param.Key)
+		}
+		c.Params[i].Value, input.PathParams[param.Key] = value, value
+	}
+	if err := cleanQuery(c.Request, route.Operation.Parameters); err != nil {
+		return err
+	}
+	if !streamed {
+		if err := cleanBody(c.Request, route.Operation.RequestBody != nil); err != nil {
+			return err
+		}
+	}
+	if err := openapi3filter.ValidateRequest(c.Request.Context(), input); err != nil {
+		return explainValidation(err)
+	}
+	return nil
+}
+
+// cleanQuery refuses what the operation does not know, and drops parameters that were left blank.
+func cleanQuery(r *http.Request, known openapi3.Parameters) error {
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return domain.Invalid("query", "cannot be read: %v", err)
+	}
+	for name, values := range query {
+		parameter := known.GetByInAndName(openapi3.ParameterInQuery, name)
+		value := strings.TrimSpace(values[0])
+		switch {
+		case parameter == nil:
+			return domain.Invalid(domain.Clip(name, 60), "is not a query parameter of this route")
+		case len(values) > 1:
+			return domain.Invalid(name, "is given more than once")
+		case !isText(value):
+			return notText(name)
+		case value == "":
+			delete(query, name)
+		case parameter.Schema.Value.Format == "date-time":
+			// The plus of an offset that was not escaped has become a space.
+			values[0] = strings.ReplaceAll(value, " ", "+")
+		default:
+			values[0] = value
+		}
+	}
+	r.URL.RawQuery = query.Encode()
+	return nil
+}
+
+// cleanBody reads a body of bounded size as JSON, whatever it claims to be: curl -d calls it a form.
+// No body is the same as an empty object.
+func cleanBody(r *http.Request, expected bool) error {
+	body, err := io.ReadAll(http.MaxBytesReader(nil, r.Body, maxBody))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return domain.Refuse(domain.ClassTooLarge, "body_too_large", "body: is larger than 1 MiB").At("body")
+	} else if err != nil {
+		return domain.Invalid("body", "ended early")
+	}
+	if body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\uFEFF"))); len(body) == 0 {
+		body = []byte("{}")
+	}
+	if err := checkMembers(body, expected); err != nil {
+		return err
+	}
+	r.Header.Set("Content-Type", "application/json")
+	r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	return nil
+}
+
+// isText reports whether PostgreSQL can store s.
+func isText(s string) bool { return utf8.ValidString(s) && !strings.ContainsRune(s, 0) }
+
+func notText(field string) error { return domain.Invalid(field, "must be UTF-8 text without NUL") }

@@ -1,0 +1,43 @@
+package api
+
+import (
+	"context"
+
+	"github.com/snapkeep/snapkeep/internal/domain"
+	"github.com/snapkeep/snapkeep/services/api/rest"
+)
+
+func (s server) ListJobs(ctx context.Context, r rest.ListJobsRequestObject) (rest.ListJobsResponseObject, error) {
+	page, err := s.Store.Jobs(ctx, pageOf(r.Params.Limit, r.Params.Cursor))
+	return rest.ListJobs200JSONResponse{Items: domain.Map(page.Items, toJob), NextCursor: orNull(page.Next)}, err
+}
+
+func (s server) CreateJob(ctx context.Context, r rest.CreateJobRequestObject) (rest.CreateJobResponseObject, error) {
+	job, err := s.Catalog.AddJob(ctx, actorOf(ctx), domain.Job{
+		ID: domain.JobID(r.Body.ID), TargetID: domain.TargetID(r.Body.TargetID), Name: optional(r.Body.Name), Timezone: optional(r.Body.Timezone),
+	})
+	return rest.CreateJob201JSONResponse(toJob(job)), err
+}
+
+func (s server) GetJob(ctx context.Context, r rest.GetJobRequestObject) (rest.GetJobResponseObject, error) {
+	job, err := s.Store.Job(ctx, domain.JobID(r.JobID))
+	return rest.GetJob200JSONResponse(toJob(job)), err
+}
+
+func (s server) UpdateJob(ctx context.Context, r rest.UpdateJobRequestObject) (rest.UpdateJobResponseObject, error) {
+	job, err := s.Catalog.EditJob(ctx, actorOf(ctx), domain.Job{
+		ID: domain.JobID(r.JobID), TargetID: domain.TargetID(optional(r.Body.TargetID)), Name: optional(r.Body.Name), Timezone: optional(r.Body.Timezone),
+	})
+	return rest.UpdateJob200JSONResponse(toJob(job)), err
+}
+
+func (s server) DeleteJob(ctx context.Context, r rest.DeleteJobRequestObject) (rest.DeleteJobResponseObject, error) {
+	return rest.DeleteJob204Response{}, s.Store.DeleteJob(ctx, actorOf(ctx).Name, domain.JobID(r.JobID))
+}
+
+func toJob(j domain.Job) rest.Job {
+	return rest.Job{
+		ID: string(j.ID), Name: j.Name, TargetID: orNull(j.TargetID), Timezone: j.Timezone, CreatedAt: j.CreatedAt,
+		SnapshotCount: j.Present.Count, StoredBytes: j.Present.KnownBytes(), NewestSnapshotAt: j.NewestSnapshotAt,
+	}
+}

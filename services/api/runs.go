@@ -1,0 +1,118 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/snapkeep/snapkeep/internal/domain"
+	"github.com/snapkeep/snapkeep/services/api/rest"
+)
+
+func (s server) StartRun(ctx context.Context, r rest.StartRunRequestObject) (rest.StartRunResponseObject, error) {
+	start := domain.NewRun{
+		ID: domain.NewRunID(), JobID: domain.JobID(r.JobID), NodeID: domain.NodeID(optional(r.Body.NodeID)), StartedAt: r.Body.StartedAt,
+	}
+	if given := r.Body.RunID; given != nil {
+		var err error
+		if start.ID, err = domain.ParseRunID("run_id", *given); err != nil {
+			return nil, err
+		}
+		if start.ID.String() != *given {
+			return nil, domain.Invalid("run_id", "names a folder, so it must be written exactly as %s", start.ID)
+		}
+	}
+	run, created, err := s.Catalog.StartRun(ctx, actorOf(ctx), start)
+	if created {
+		return rest.StartRun201JSONResponse(toRun(run)), err
+	}
+	return rest.StartRun200JSONResponse(toRun(run)), err
+}
+
+func (s server) UploadRunFile(ctx context.Context, r rest.UploadRunFileRequestObject) (rest.UploadRunFileResponseObject, error) {
+	id, err := domain.ParseRunID("run_id", r.RunID)
+	if err != nil {
+		return nil, err
+	}
+	size := int64(-1)
+	if request, ok := ctx.Value(gin.ContextRequestKey).(*http.Request); ok {
+		size = request.ContentLength
+	}
+	file, err := s.Catalog.Upload(ctx, actorOf(ctx), id, r.Name, r.Body, size)
+	return rest.UploadRunFile201JSONResponse(toRunFile(file)), err
+}
+
+func (s server) CompleteRun(ctx context.Context, r rest.CompleteRunRequestObject) (rest.CompleteRunResponseObject, error) {
+	id, err := domain.ParseRunID("run_id", r.RunID)
+	if err != nil {
+		return nil, err
+	}
+	b := r.Body
+	run, err := s.Catalog.CompleteRun(ctx, actorOf(ctx), id, domain.RunResult{
+		Status: domain.RunStatus(b.Status), EndedAt: b.EndedAt, Error: optional(b.Error),
+		Figures: domain.Figures{
+			Format: optional(b.Format), SourceFiles: b.SourceFiles, SourceDirs: b.SourceDirs, SourceBytes: b.SourceBytes, StoredBytes: b.StoredBytes,
+		},
+	})
+	return rest.CompleteRun200JSONResponse(toRun(run)), err
+}
+
+func (s server) GetRun(ctx context.Context, r rest.GetRunRequestObject) (rest.GetRunResponseObject, error) {
+	run, err := s.run(ctx, r.RunID)
+	return rest.GetRun200JSONResponse(toRun(run)), err
+}
+
+func (s server) ListRunFiles(ctx context.Context, r rest.ListRunFilesRequestObject) (rest.ListRunFilesResponseObject, error) {
+	run, err := s.run(ctx, r.RunID)
+	if err != nil {
+		return nil, err
+	}
+	page, err := s.Store.RunFiles(ctx, run.ID, pageOf(r.Params.Limit, r.Params.Cursor))
+	return rest.ListRunFiles200JSONResponse{Items: domain.Map(page.Items, toRunFile), NextCursor: orNull(page.Next)}, err
+}
+
+func (s server) run(ctx context.Context, runID string) (domain.Run, error) {
+	id, err := domain.ParseRunID("run_id", runID)
+	if err != nil {
+		return domain.Run{}, err
+	}
+	return s.Store.Run(ctx, id)
+}
+
+func (s server) ListRuns(ctx context.Context, r rest.ListRunsRequestObject) (rest.ListRunsResponseObject, error) {
+	list, err := s.listRuns(ctx, r.Params)
+	return rest.ListRuns200JSONResponse(list), err
+}
+
+func (s server) ListJobRuns(ctx context.Context, r rest.ListJobRunsRequestObject) (rest.ListJobRunsResponseObject, error) {
+	if err := s.Store.RequireJob(ctx, domain.JobID(r.JobID)); err != nil {
+		return nil, err
+	}
+	p := r.Params
+	list, err := s.listRuns(ctx, rest.ListRunsParams{JobID: &r.JobID, Status: p.Status, From: p.From, To: p.To, Limit: p.Limit, Cursor: p.Cursor})
+	return rest.ListJobRuns200JSONResponse(list), err
+}
+
+func (s server) listRuns(ctx context.Context, p rest.ListRunsParams) (rest.RunList, error) {
+	statuses, err := domain.ParseSet("status", optional(p.Status), domain.RunStatuses)
+	if err != nil {
+		return rest.RunList{}, err
+	}
+	filter := domain.RunFilter{JobID: domain.JobID(optional(p.JobID)), Statuses: statuses, From: p.From, To: p.To}
+	page, err := s.Store.Runs(ctx, filter, pageOf(p.Limit, p.Cursor))
+	return rest.RunList{Items: domain.Map(page.Items, toRun), NextCursor: orNull(page.Next)}, err
+}
+
+func toRun(r domain.Run) rest.Run {
+	return rest.Run{
+		RunID: r.ID.String(), JobID: string(r.JobID), NodeID: string(r.NodeID), Status: rest.RunStatus(r.Status),
+		TargetSnapshot: toTargetSnapshot(r.Target), Location: r.Location(), StartedAt: r.StartedAt, EndedAt: r.EndedAt, StartedBy: r.StartedBy,
+		Format: orNull(r.Format), SourceFiles: r.SourceFiles, SourceDirs: r.SourceDirs, SourceBytes: r.SourceBytes, StoredBytes: r.StoredBytes,
+		Error: orNull(r.Error), Indexed: r.Indexed, IndexError: orNull(r.IndexError),
+	}
+}
+
+func toRunFile(f domain.RunFile) rest.RunFile {
+	return rest.RunFile{Name: f.Name, Size: f.Size, Sha256: orNull(f.SHA256)}
+}

@@ -1,0 +1,76 @@
+package api
+
+import (
+	"context"
+
+	"github.com/snapkeep/snapkeep/internal/domain"
+	"github.com/snapkeep/snapkeep/services/api/rest"
+)
+
+func (s server) ListSnapshots(ctx context.Context, r rest.ListSnapshotsRequestObject) (rest.ListSnapshotsResponseObject, error) {
+	list, err := s.listSnapshots(ctx, r.Params)
+	return rest.ListSnapshots200JSONResponse(list), err
+}
+
+func (s server) ListJobSnapshots(ctx context.Context, r rest.ListJobSnapshotsRequestObject) (rest.ListJobSnapshotsResponseObject, error) {
+	if err := s.Store.RequireJob(ctx, domain.JobID(r.JobID)); err != nil {
+		return nil, err
+	}
+	p := r.Params
+	list, err := s.listSnapshots(ctx, rest.ListSnapshotsParams{
+		JobID: &r.JobID, Status: p.Status, NodeID: p.NodeID, TargetType: p.TargetType, From: p.From, To: p.To, Limit: p.Limit, Cursor: p.Cursor,
+	})
+	return rest.ListJobSnapshots200JSONResponse(list), err
+}
+
+func (s server) listSnapshots(ctx context.Context, p rest.ListSnapshotsParams) (rest.SnapshotList, error) {
+	statuses, err := domain.ParseSet("status", optional(p.Status), domain.SnapshotStatuses)
+	if err != nil {
+		return rest.SnapshotList{}, err
+	}
+	page, err := s.Store.Snapshots(ctx, domain.SnapshotFilter{
+		JobID: domain.JobID(optional(p.JobID)), Statuses: statuses, NodeID: domain.NodeID(optional(p.NodeID)),
+		TargetType: domain.TargetType(optional(p.TargetType)), From: p.From, To: p.To,
+	}, pageOf(p.Limit, p.Cursor))
+	return rest.SnapshotList{Items: domain.Map(page.Items, toSnapshot), NextCursor: orNull(page.Next)}, err
+}
+
+func (s server) GetSnapshot(ctx context.Context, r rest.GetSnapshotRequestObject) (rest.GetSnapshotResponseObject, error) {
+	snapshot, err := s.snapshot(ctx, r.JobID, r.RunID)
+	return rest.GetSnapshot200JSONResponse(toSnapshot(snapshot)), err
+}
+
+func (s server) FindSnapshot(ctx context.Context, r rest.FindSnapshotRequestObject) (rest.FindSnapshotResponseObject, error) {
+	snapshot, err := s.snapshot(ctx, "", r.RunID)
+	return rest.FindSnapshot200JSONResponse(toSnapshot(snapshot)), err
+}
+
+func (s server) snapshot(ctx context.Context, jobID, runID string) (domain.Snapshot, error) {
+	id, err := domain.ParseRunID("run_id", runID)
+	if err != nil {
+		return domain.Snapshot{}, err
+	}
+	return s.Store.Snapshot(ctx, domain.JobID(jobID), id)
+}
+
+func (s server) ForgetSnapshot(ctx context.Context, r rest.ForgetSnapshotRequestObject) (rest.ForgetSnapshotResponseObject, error) {
+	id, err := domain.ParseRunID("run_id", r.RunID)
+	if err != nil {
+		return nil, err
+	}
+	snapshot, err := s.Deletions.Forget(ctx, actorOf(ctx), domain.JobID(r.JobID), id, reasonOf(r.Body.Reason))
+	return rest.ForgetSnapshot200JSONResponse(toSnapshot(snapshot)), err
+}
+
+func toSnapshot(s domain.Snapshot) rest.Snapshot {
+	snapshot := rest.Snapshot{
+		RunID: s.RunID.String(), JobID: string(s.JobID), NodeID: string(s.NodeID), Status: rest.SnapshotStatus(s.Status),
+		TargetID: string(s.Target.ID), TargetType: rest.TargetType(s.Target.Type), TargetSnapshot: toTargetSnapshot(s.Target),
+		Location: s.Location(), StartedAt: s.StartedAt, EndedAt: s.EndedAt, DeletedAt: s.DeletedAt,
+		Format: orNull(s.Format), SourceFiles: s.SourceFiles, SourceDirs: s.SourceDirs, SourceBytes: s.SourceBytes, StoredBytes: s.StoredBytes,
+	}
+	if s.Task != nil {
+		snapshot.DeleteTask = new(toTask(*s.Task))
+	}
+	return snapshot
+}

@@ -1,0 +1,76 @@
+package api
+
+import (
+	"context"
+
+	"github.com/snapkeep/snapkeep/internal/domain"
+	"github.com/snapkeep/snapkeep/internal/targets"
+	"github.com/snapkeep/snapkeep/services/api/rest"
+)
+
+func (s server) ListTargets(ctx context.Context, r rest.ListTargetsRequestObject) (rest.ListTargetsResponseObject, error) {
+	page, err := s.Store.Targets(ctx, pageOf(r.Params.Limit, r.Params.Cursor))
+	return rest.ListTargets200JSONResponse{Items: domain.Map(page.Items, toTarget), NextCursor: orNull(page.Next)}, err
+}
+
+func (s server) CreateTarget(ctx context.Context, r rest.CreateTargetRequestObject) (rest.CreateTargetResponseObject, error) {
+	b := r.Body
+	target, err := s.Targets.Add(ctx, actorOf(ctx), targets.NewTarget{
+		ID: domain.TargetID(b.ID), Type: domain.TargetType(b.Type), NodeID: domain.NodeID(optional(b.NodeID)), Create: optional(b.Create),
+		Settings: targets.Settings{
+			BaseDir: b.BaseDir, BaseURL: b.BaseURL, Username: b.Username, Password: b.Password, CACert: b.CaCert, Concurrency: b.Concurrency,
+		},
+	})
+	return rest.CreateTarget201JSONResponse(toTarget(target)), err
+}
+
+func (s server) GetTarget(ctx context.Context, r rest.GetTargetRequestObject) (rest.GetTargetResponseObject, error) {
+	target, err := s.Store.Target(ctx, domain.TargetID(r.TargetID))
+	return rest.GetTarget200JSONResponse(toTarget(target)), err
+}
+
+func (s server) UpdateTarget(ctx context.Context, r rest.UpdateTargetRequestObject) (rest.UpdateTargetResponseObject, error) {
+	b := r.Body
+	target, err := s.Targets.Edit(ctx, actorOf(ctx), domain.TargetID(r.TargetID), targets.Settings{
+		BaseDir: b.BaseDir, BaseURL: b.BaseURL, Username: b.Username, Password: b.Password, CACert: b.CaCert, Concurrency: b.Concurrency,
+	}, optional(b.ConfirmCopy))
+	return rest.UpdateTarget200JSONResponse(toTarget(target)), err
+}
+
+func (s server) DeleteTarget(ctx context.Context, r rest.DeleteTargetRequestObject) (rest.DeleteTargetResponseObject, error) {
+	return rest.DeleteTarget204Response{}, s.Targets.Remove(ctx, actorOf(ctx), domain.TargetID(r.TargetID), optional(r.Params.Forget))
+}
+
+func (s server) CheckTarget(ctx context.Context, r rest.CheckTargetRequestObject) (rest.CheckTargetResponseObject, error) {
+	target, err := s.Targets.Check(ctx, actorOf(ctx), domain.TargetID(r.TargetID))
+	return rest.CheckTarget200JSONResponse(toTarget(target)), err
+}
+
+func (s server) RepairTarget(ctx context.Context, r rest.RepairTargetRequestObject) (rest.RepairTargetResponseObject, error) {
+	target, err := s.Targets.Repair(ctx, actorOf(ctx), domain.TargetID(r.TargetID))
+	return rest.RepairTarget200JSONResponse(toTarget(target)), err
+}
+
+func toTarget(t domain.Target) rest.Target {
+	address, failure := toTargetSnapshot(t.Address), t.Health.Failure
+	return rest.Target{
+		ID: address.ID, Type: rest.TargetType(t.Type), NodeID: address.NodeID, Identity: address.Identity,
+		Location: t.Location, BaseDir: address.BaseDir, BaseURL: address.BaseURL,
+		Username: orNull(t.Options.Username), CaCert: orNull(t.Options.CACert), Concurrency: t.Concurrency, CreatedAt: t.CreatedAt,
+		Health: rest.TargetHealth{
+			Status: rest.TargetHealthStatus(t.Health.Status()), CheckedAt: t.Health.CheckedAt, Warnings: domain.Strings(t.Health.Warnings),
+			ErrorKind: orNull(failure.Kind), Error: orNull(failure.Summary), Hint: orNull(failure.Hint),
+		},
+	}
+}
+
+func toTargetSnapshot(a domain.Address) rest.TargetSnapshot {
+	captured := rest.TargetSnapshot{ID: string(a.ID), Type: string(a.Type), NodeID: string(a.NodeID), Identity: orNull(a.Identity), Location: a.Location}
+	switch a.Type {
+	case domain.LocalDir:
+		captured.BaseDir = &a.Location
+	case domain.WebDAV:
+		captured.BaseURL = &a.Location
+	}
+	return captured
+}

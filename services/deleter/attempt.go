@@ -1,0 +1,97 @@
+package deleter
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/snapkeep/snapkeep/internal/dispatch"
+	"github.com/snapkeep/snapkeep/internal/domain"
+	"github.com/snapkeep/snapkeep/pkg/storage"
+)
+
+// databaseWait is how long a delivery stays away after it met a database error.
+const databaseWait = time.Second
+
+var (
+	errStopping  = errors.New("the deleter is stopping")
+	errLeaseLost = errors.New("another deleter has taken the task")
+)
+
+// handle takes one delivery from its claim to its answer. Only a task that is done is acked, and a
+// live task's message is never dropped: it may be the only one.
+func (d *Deleter) handle(ctx context.Context, delivery dispatch.Delivery) {
+	claim, err := d.claims.do(delivery.RunID)
+	switch {
+	case err != nil:
+		d.log.Warn("could not claim a task", "run_id", delivery.RunID, "error", err)
+		delivery.Nak(databaseWait)
+		return
+	case claim.Wait > 0:
+		delivery.Nak(claim.Wait)
+		return
+	case claim.Attempt == nil:
+		delivery.Term()
+		return
+	}
+
+	outcome := d.attempt(ctx, delivery, claim.Attempt)
+	accepted, err := d.results.do(outcome)
+	switch {
+	case err != nil:
+		d.log.Warn("could not record an attempt; the task is taken up again when its lease ends", "run_id", delivery.RunID, "error", err)
+		delivery.Nak(databaseWait)
+	case !accepted:
+		// The message now belongs to the deleter that took over.
+		d.log.Warn("an attempt outlasted its lease, and its result was dropped", "run_id", delivery.RunID)
+	case outcome.Status == domain.TaskDone:
+		delivery.Ack()
+	case outcome.Status.Live():
+		delivery.Nak(outcome.Delay)
+	default:
+		delivery.Term()
+	}
+}
+
+// attempt deletes, and keeps the lease for as long as that takes.
+func (d *Deleter) attempt(ctx context.Context, delivery dispatch.Delivery, attempt *domain.Attempt) *domain.Outcome {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	// Most attempts are over long before a renewal is due, and then need no goroutine for it.
+	renewal := time.AfterFunc(d.terms.Lease/3, func() { stop(d.holdLease(ctx, delivery, attempt)) })
+	defer renewal.Stop()
+
+	start := time.Now()
+	deletion, err := d.delete(ctx, attempt)
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	outcome := judge(d.hub.Config, attempt, deletion, err, time.Since(start))
+	if failure, ok := errors.AsType[*storage.Error](err); ok {
+		d.log.Warn("a deletion failed", "run_id", attempt.RunID, "attempt", attempt.Number, "status", outcome.Status,
+			"error_kind", failure.Kind, "error", outcome.Failure.Summary)
+		if failure.TargetWide {
+			// If this fails, the regular check finds out later.
+			_ = d.hub.Targets.Suspect(ctx, attempt.TargetKey)
+		}
+	}
+	return outcome
+}
+
+// holdLease renews the lease and the message until ctx ends, and returns errLeaseLost if the task
+// has passed to another attempt.
+func (d *Deleter) holdLease(ctx context.Context, delivery dispatch.Delivery, attempt *domain.Attempt) error {
+	for {
+		if held, err := d.renewals.do(attempt); err == nil && !held {
+			return errLeaseLost
+		}
+		if ctx.Err() == nil {
+			delivery.InProgress()
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(d.terms.Lease / 3):
+		}
+	}
+}

@@ -1,0 +1,78 @@
+// Package deleter carries out delete tasks: it takes a delivery, claims the task, deletes and
+// confirms, commits the outcome, and only then answers the broker. Any number of deleters may run.
+// It may import internal and pkg, and no other service.
+package deleter
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/snapkeep/snapkeep/internal/domain"
+	"github.com/snapkeep/snapkeep/internal/hub"
+	"github.com/snapkeep/snapkeep/internal/postgres"
+	"github.com/snapkeep/snapkeep/pkg/storage"
+)
+
+// StopGrace is how long a stopping deleter lets its attempts go on before it hands them back.
+const StopGrace = 3 * time.Second
+
+// DeleteFunc removes an attempt's paths and confirms their absence. Its errors are *storage.Error;
+// any other means that it could not try.
+type DeleteFunc func(context.Context, *domain.Attempt) (storage.Deletion, error)
+
+// Deleter is the pool of one process.
+type Deleter struct {
+	hub    *hub.Hub
+	log    *slog.Logger
+	delete DeleteFunc
+	terms  postgres.Terms
+
+	claims   *batcher[domain.RunID, domain.Claim]
+	renewals *batcher[*domain.Attempt, bool]
+	results  *batcher[*domain.Outcome, bool]
+}
+
+// New returns a Deleter that deletes through remove, which is h.Targets.Delete outside of tests.
+func New(h *hub.Hub, remove DeleteFunc) *Deleter {
+	host, _ := os.Hostname() // only a label
+	terms := postgres.Terms{Deleter: fmt.Sprintf("deleter:%s/%d", host, os.Getpid()), Lease: h.Config.Lease, MaxAttempts: h.Config.MaxAttempts}
+	return &Deleter{
+		hub: h, log: h.Log, delete: remove, terms: terms,
+		claims:   newBatcher(terms, h.Store.Claim),
+		renewals: newBatcher(terms, h.Store.Renew),
+		results:  newBatcher(terms, h.Store.Finish),
+	}
+}
+
+// Run works until ctx ends, and returns once every attempt has been finished or handed back.
+func (d *Deleter) Run(ctx context.Context) {
+	// The three stages end one after the other: taking tasks, working on storage, and bookkeeping.
+	working, stopWorking := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer stopWorking(nil)
+	recording, stopRecording := context.WithCancel(context.WithoutCancel(ctx))
+
+	var batchers sync.WaitGroup
+	batchers.Go(func() { d.claims.run(recording) })
+	batchers.Go(func() { d.renewals.run(recording) })
+	batchers.Go(func() { d.results.run(recording) })
+
+	lanesDone := make(chan struct{})
+	go func() {
+		defer close(lanesDone)
+		d.runLanes(ctx, working)
+	}()
+	<-ctx.Done()
+	for _, stop := range []func(){func() { stopWorking(errStopping) }, stopRecording} {
+		select {
+		case <-lanesDone:
+		case <-time.After(StopGrace):
+		}
+		stop()
+	}
+	<-lanesDone
+	batchers.Wait()
+}

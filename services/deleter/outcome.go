@@ -1,0 +1,54 @@
+package deleter
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/snapkeep/snapkeep/internal/domain"
+	"github.com/snapkeep/snapkeep/internal/hub"
+	"github.com/snapkeep/snapkeep/pkg/storage"
+)
+
+// maxRetryAfter keeps a server's absurd Retry-After from parking a task for good.
+const maxRetryAfter = domain.Day
+
+// judge decides what becomes of a task, given what storage said.
+func judge(config hub.Config, attempt *domain.Attempt, deletion storage.Deletion, err error, took time.Duration) *domain.Outcome {
+	o := &domain.Outcome{
+		RunID: attempt.RunID, Fence: attempt.Fence, Touched: deletion.Touched,
+		Fields: domain.EventFields{Attempt: attempt.Number, DurationMS: new(took.Milliseconds())},
+	}
+	failure, onStorage := errors.AsType[*storage.Error](err)
+	switch {
+	case err == nil && deletion.Found:
+		o.Status, o.Event, o.Message = domain.TaskDone, domain.EventDeleted, "Deleted, and confirmed gone"
+		o.Fields.FreedBytes = attempt.StoredBytes
+		return o
+	case err == nil:
+		o.Status, o.Event, o.Message = domain.TaskDone, domain.EventNotFound, "Already gone from storage"
+		return o
+	case errors.Is(err, errStopping):
+		o.Status, o.Event, o.Message = domain.TaskQueued, domain.EventReleased, "Handed back: the deleter is stopping"
+		return o
+	case !onStorage:
+		o.Status, o.Event, o.Message = domain.TaskQueued, domain.EventReleased, "Handed back: the deleter could not read the target's settings"
+		o.Delay = databaseWait
+		return o
+	}
+
+	o.Failure = domain.FailureOf(failure)
+	o.Fields.ErrorKind, o.Fields.HTTPStatus, o.Fields.Hint = failure.Kind, failure.Status, o.Failure.Hint
+	switch {
+	case failure.Kind == storage.KindAuth || failure.Kind == storage.KindConfig:
+		o.Status, o.Event, o.Message = domain.TaskBlocked, domain.EventBlocked, "Blocked: "+o.Failure.Summary
+	case attempt.Number >= config.MaxAttempts:
+		o.Status, o.Event = domain.TaskAbandoned, domain.EventAbandoned
+		o.Message = fmt.Sprintf("Gave up after attempt %d: %s", attempt.Number, o.Failure.Summary)
+	default:
+		o.Status, o.Event, o.Message = domain.TaskRetrying, domain.EventFailed, "Failed: "+o.Failure.Summary
+		o.Delay = max(config.Retry.Delay(attempt.Number), min(failure.RetryAfter, maxRetryAfter))
+		o.Fields.RetryInMS = o.Delay.Milliseconds()
+	}
+	return o
+}

@@ -1,0 +1,91 @@
+// Package demo fills an empty hub with something to look at. It talks to the API only, and may
+// import pkg/client and internal/archive.
+package demo
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/snapkeep/snapkeep/pkg/client"
+)
+
+// Scene is what Stage has set up.
+type Scene struct {
+	Deleted  string // the run whose deletion has finished
+	Log      []client.Event
+	Retrying string // the run whose deletion keeps failing
+
+	dav *davServer
+}
+
+// Close stops the built-in WebDAV server.
+func (s *Scene) Close() { s.dav.close() }
+
+// Stage adds a local and a WebDAV target under dir, backs up to both, and starts two deletions.
+func Stage(ctx context.Context, api *client.ClientWithResponses, dir string) (*Scene, error) {
+	dav, err := startDAV(filepath.Join(dir, "webdav"))
+	if err != nil {
+		return nil, err
+	}
+	scene := &Scene{dav: dav}
+	if err := scene.stage(ctx, api, dir); err != nil {
+		scene.Close()
+		return nil, err
+	}
+	return scene, nil
+}
+
+func (s *Scene) stage(ctx context.Context, api *client.ClientWithResponses, dir string) error {
+	for _, target := range []client.NewTarget{
+		{ID: "nas", Type: client.TargetTypeLocalDir, BaseDir: new(filepath.Join(dir, "nas")), Create: new(true)},
+		{ID: "cloud", Type: client.TargetTypeWebdav, BaseURL: &s.dav.url, Username: new(davUser), Password: &s.dav.password},
+	} {
+		if _, err := api.CreateTargetWithResponse(ctx, target); err != nil {
+			return err
+		}
+	}
+	oldest := make([]string, len(histories))
+	group, seeding := errgroup.WithContext(ctx)
+	for i, h := range histories {
+		group.Go(func() (err error) {
+			oldest[i], err = h.record(seeding, api, filepath.Join(dir, "sources"))
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+
+	s.Deleted, s.Retrying = oldest[0], oldest[1]
+	s.dav.lock(s.Retrying)
+	if err := deleteUntil(ctx, api, histories[0].job, s.Deleted, client.TaskStatusDone); err != nil {
+		return err
+	}
+	if err := deleteUntil(ctx, api, histories[1].job, s.Retrying, client.TaskStatusRetrying); err != nil {
+		return err
+	}
+	log, err := api.ListDeleteEventsWithResponse(ctx, histories[0].job, s.Deleted, nil)
+	if err == nil {
+		s.Log = log.JSON200.Items
+	}
+	return err
+}
+
+// deleteUntil asks for a deletion and waits until its task has the status.
+func deleteUntil(ctx context.Context, api *client.ClientWithResponses, job, run string, status client.TaskStatus) error {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	_, err := api.DeleteSnapshotWithResponse(ctx, job, run, client.DeleteRequest{Reason: new("older than we need")})
+	for err == nil {
+		var task *client.GetDeleteTaskResponse
+		if task, err = api.GetDeleteTaskWithResponse(ctx, job, run); err == nil && task.JSON200.Status == status {
+			return nil
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+	return fmt.Errorf("waiting for the deletion of %s to be %s: %w", run, status, err)
+}

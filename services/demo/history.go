@@ -1,0 +1,85 @@
+package demo
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/snapkeep/snapkeep/internal/archive"
+	"github.com/snapkeep/snapkeep/pkg/client"
+)
+
+const day = 24 * time.Hour
+
+// history describes a job's past: a folder that grows by one file between backups.
+type history struct {
+	job, name, target, node string
+	runs                    int
+	every                   time.Duration
+	growth                  int    // bytes added before each run
+	failures                [2]int // the runs in this half-open range fail, which leaves a gap
+}
+
+var histories = []history{
+	{job: "photos", name: "Family photos", target: "nas", node: "hub", runs: 26, every: 7 * day, growth: 90_000},
+	{job: "shop-db", name: "Shop database", target: "cloud", node: "db1", runs: 75, every: day, growth: 6_000, failures: [2]int{41, 46}},
+	{job: "mail", name: "Mail server", target: "nas", node: "mail1", runs: 40, every: 3 * day, growth: 14_000, failures: [2]int{39, 40}},
+}
+
+// record adds the job and its runs, and returns the id of the oldest.
+func (h history) record(ctx context.Context, api *client.ClientWithResponses, sources string) (oldest string, err error) {
+	if _, err := api.CreateJobWithResponse(ctx, client.NewJob{ID: h.job, Name: &h.name, TargetID: h.target}); err != nil {
+		return "", err
+	}
+	source := filepath.Join(sources, h.job)
+	if err := os.MkdirAll(source, 0o700); err != nil {
+		return "", err
+	}
+	newest := time.Now().Add(-time.Hour).Truncate(time.Hour)
+	for i := range h.runs {
+		content := make([]byte, h.growth/2+h.growth*(i*7%10)/10)
+		_, _ = rand.Read(content) // never fails
+		if err := os.WriteFile(filepath.Join(source, fmt.Sprintf("file-%03d", i)), content, 0o600); err != nil {
+			return "", err
+		}
+		start := newest.Add(-time.Duration(h.runs-1-i) * h.every)
+		started, err := api.StartRunWithResponse(ctx, h.job, client.NewRun{NodeID: &h.node, StartedAt: &start})
+		if err != nil {
+			return "", err
+		}
+		run := started.JSON201.RunID
+		result := client.RunResult{Status: client.RunResultStatusFailed, Error: new("the source could not be read: connection refused")}
+		if i < h.failures[0] || i >= h.failures[1] {
+			if result, err = upload(ctx, api, run, source); err != nil {
+				return "", err
+			}
+		}
+		result.EndedAt = new(start.Add(time.Duration(40+3*i) * time.Second))
+		if _, err := api.CompleteRunWithResponse(ctx, run, result); err != nil {
+			return "", err
+		}
+		if i == 0 {
+			oldest = run
+		}
+	}
+	return oldest, nil
+}
+
+func upload(ctx context.Context, api *client.ClientWithResponses, run, source string) (client.RunResult, error) {
+	sources, err := archive.Resolve([]string{source})
+	if err != nil {
+		return client.RunResult{}, err
+	}
+	var packed bytes.Buffer
+	stats, err := archive.Write(ctx, &packed, sources, archive.Options{})
+	if err == nil {
+		_, err = api.UploadRunFileWithBodyWithResponse(ctx, run, "backup.tar.zst", "application/octet-stream", &packed)
+	}
+	return client.RunResult{
+		Status: client.RunResultStatusSuccess, Format: new("tar.zst"), SourceFiles: &stats.Files, SourceDirs: &stats.Dirs, SourceBytes: &stats.Bytes,
+	}, err
+}

@@ -1,0 +1,75 @@
+// Package scheduler does the periodic work: republishing due tasks, checking targets, indexing runs
+// and timing them out. Any number of schedulers may run, because each piece of work is claimed in
+// PostgreSQL. It may import internal and pkg, and no other service.
+package scheduler
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/snapkeep/snapkeep/internal/domain"
+	"github.com/snapkeep/snapkeep/internal/hub"
+)
+
+// tick is how often each kind of work asks whether it is due.
+const tick = 500 * time.Millisecond
+
+// Run works until ctx ends.
+func Run(ctx context.Context, h *hub.Hub) {
+	var all sync.WaitGroup
+	defer all.Wait()
+	sweep := &sweeper{hub: h}
+	for name, work := range map[string]func(context.Context) error{
+		"dispatch sweep": sweep.run,
+		"target checks":  func(ctx context.Context) error { return checkTargets(ctx, h, &all) },
+		"indexing":       h.Catalog.IndexPending,
+		"run timeouts":   h.Catalog.FailSilentRuns,
+	} {
+		all.Go(func() { repeat(ctx, h, name, work) })
+	}
+}
+
+// repeat calls work at every tick. It logs when the work starts to fail and when it works again.
+func repeat(ctx context.Context, h *hub.Hub, name string, work func(context.Context) error) {
+	for failing := false; ; {
+		err := work(ctx)
+		switch {
+		case ctx.Err() != nil:
+			return
+		case err != nil && !failing:
+			h.Log.Warn("periodic work is failing", "work", name, "error", err)
+		case err == nil && failing:
+			h.Log.Info("periodic work has recovered", "work", name)
+		}
+		failing = err != nil
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(tick):
+		}
+	}
+}
+
+// checkTargets starts each due check by itself, so that a target that hangs delays no other.
+func checkTargets(ctx context.Context, h *hub.Hub, checks *sync.WaitGroup) error {
+	due, err := h.Targets.DueChecks(ctx)
+	for _, target := range due {
+		checks.Go(func() { checkTarget(ctx, h, target) })
+	}
+	return err
+}
+
+func checkTarget(ctx context.Context, h *hub.Hub, target domain.Target) {
+	checked, err := h.Targets.Monitor(ctx, target)
+	was, is := target.Health.Failure, checked.Health.Failure
+	switch {
+	case ctx.Err() != nil:
+	case err != nil:
+		h.Log.Warn("could not record a target's check", "target_id", target.ID, "error", err)
+	case is.Failed() && !was.Failed():
+		h.Log.Warn("a target is failing", "target_id", target.ID, "error_kind", is.Kind, "error", is.Summary)
+	case was.Failed() && !is.Failed():
+		h.Log.Info("a target has recovered", "target_id", target.ID)
+	}
+}

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/snapkeep/snapkeep/internal/hub"
+	"github.com/snapkeep/snapkeep/internal/settings"
+	"github.com/snapkeep/snapkeep/pkg/client"
+	"github.com/snapkeep/snapkeep/services/cli"
+	"github.com/snapkeep/snapkeep/services/demo"
+)
+
+func demoCommand() *cobra.Command {
+	o := defaultOptions()
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Run a hub on throwaway data, to look around",
+		Long:  "Run a hub with two targets, a few jobs and months of backups. Everything is removed when it stops.",
+		Args:  noArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := settings.Apply(cmd.Flags()); err != nil {
+				return cli.Usage(err)
+			}
+			dir, err := os.MkdirTemp("", "snapkeep-demo-")
+			if err != nil {
+				return err
+			}
+			defer func() { _ = os.RemoveAll(dir) }()
+			// Under root, PostgreSQL runs as another user, who must be able to pass through.
+			if err := os.Chmod(dir, 0o711); err != nil {
+				return err
+			}
+			o.DataDir, o.logLevel = filepath.Join(dir, "data"), slog.LevelError
+			return serve(cmd.Context(), o, func(ctx context.Context, h *hub.Hub, url string) error {
+				return showDemo(ctx, cmd, h, url, dir)
+			})
+		},
+	}
+	cmd.Flags().StringVar(&o.listen, "listen", o.listen, "`address` to serve HTTP on")
+	return cmd
+}
+
+func showDemo(ctx context.Context, cmd *cobra.Command, h *hub.Hub, url, dir string) error {
+	api, err := client.New(url, h.Config.AdminToken)
+	if err != nil {
+		return err
+	}
+	out := cmd.OutOrStdout()
+	cmd.SetOut(out)
+	cmd.Println("Making a few months of backups...")
+	scene, err := demo.Stage(ctx, api, dir)
+	if err != nil {
+		return fmt.Errorf("setting up the demo: %w", err)
+	}
+	defer scene.Close()
+	cmd.Printf("\nThe snapshot %s has been deleted. Its log:\n\n", scene.Deleted)
+	cli.PrintEvents(out, scene.Log)
+	cmd.Printf(`
+Another deletion is retrying, because the WebDAV server says that its folder is locked.
+
+The demo is listening on %s until you press Ctrl-C. In another terminal:
+
+  export SNAPKEEP_DATA_DIR=%s
+  %[3]s jobs list
+  %[3]s snapshots list photos
+  %[3]s deletions log %[4]s
+
+`, url, shellWord(h.Config.DataDir), shellWord(os.Args[0]), scene.Retrying)
+	<-ctx.Done()
+	return nil
+}

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"path/filepath"
+	"slices"
+
+	"github.com/snapkeep/snapkeep/internal/datadir"
+	"github.com/snapkeep/snapkeep/internal/pgserver"
+)
+
+// local is what a process keeps on its own machine in place of the settings that it was not given.
+// One that was given them all keeps nothing.
+type local struct {
+	dir      *datadir.Dir
+	postgres *pgserver.Server
+}
+
+// openLocal locks the data directory, if it is needed, and fills in the secrets from it.
+func openLocal(o *options) (l *local, err error) {
+	l = &local{}
+	needsToken := o.AdminToken == "" && slices.Contains(o.roles, roleAPI)
+	if o.DatabaseURL != "" && o.NATS.URL != "" && !needsToken {
+		o.DataDir = ""
+		return l, nil
+	}
+	if o.DataDir == "" {
+		if o.DataDir, err = datadir.Default(); err != nil {
+			return nil, err
+		}
+	}
+	if l.dir, err = datadir.Open(o.DataDir); err != nil {
+		return nil, err
+	}
+	o.DataDir = l.dir.Path()
+	o.NATS.StoreDir = filepath.Join(o.DataDir, "nats")
+	if o.SecretKey == "" {
+		o.SecretKey, err = l.dir.SecretKey()
+	}
+	if err == nil && needsToken {
+		o.AdminToken, err = l.dir.AdminToken()
+	}
+	if err != nil {
+		return nil, errors.Join(err, l.close())
+	}
+	return l, nil
+}
+
+// start runs the private PostgreSQL, if it is needed, and tells client commands where the hub is.
+func (l *local) start(ctx context.Context, o *options, url string, log *slog.Logger) (err error) {
+	if o.DatabaseURL == "" {
+		if l.postgres, err = pgserver.Start(ctx, filepath.Join(o.DataDir, "postgres"), log); err != nil {
+			return err
+		}
+		o.DatabaseURL = l.postgres.URL()
+	}
+	if l.dir == nil {
+		return nil
+	}
+	return l.dir.SetURL(url)
+}
+
+func (l *local) close() (err error) {
+	if l.postgres != nil {
+		err = l.postgres.Stop()
+	}
+	if l.dir != nil {
+		err = errors.Join(err, l.dir.Close())
+	}
+	return err
+}

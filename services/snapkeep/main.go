@@ -1,0 +1,60 @@
+// Snapkeep is a catalog of backup snapshots, and the one trusted place that deletes them.
+// This package holds flags and wiring only.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/snapkeep/snapkeep/services/cli"
+)
+
+// version is set by the Makefile.
+var version string
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+	if err := rootCommand().ExecuteContext(ctx); err != nil {
+		fmt.Fprintln(os.Stderr, "snapkeep:", err)
+		os.Exit(cli.ExitCode(err))
+	}
+}
+
+func rootCommand() *cobra.Command {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		version = info.Main.Version
+	}
+	root := &cobra.Command{
+		Use:     "snapkeep",
+		Short:   "A catalog of backup snapshots, and the one trusted place that deletes them",
+		Version: version,
+		Example: `  snapkeep serve
+  snapkeep targets add nas /srv/backups --create
+  snapkeep jobs add docs --target nas
+  snapkeep backup docs ~/Documents
+  snapkeep snapshots list docs`,
+		Args:          noArgs,
+		RunE:          func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return cli.Usage(err) })
+	root.AddCommand(serveCommand(), demoCommand())
+	root.AddCommand(cli.Commands()...)
+	return root
+}
+
+func noArgs(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return cli.Usage(fmt.Errorf("unknown command %q: see %s --help", args[0], cmd.CommandPath()))
+	}
+	return nil
+}
