@@ -1,0 +1,229 @@
+package postgres_test
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/snapkeep/snapkeep/internal/domain"
+	"github.com/snapkeep/snapkeep/internal/hubtest"
+	"github.com/snapkeep/snapkeep/internal/targets"
+)
+
+// Each step is tried from every state. From a state that it does not list, it must change nothing.
+func TestEveryTransitionAndEveryRefusal(t *testing.T) {
+	f := newFixture(t)
+	type from = []domain.TaskStatus
+	type step struct {
+		do       func(domain.RunID)
+		from     from
+		task     domain.TaskStatus
+		snapshot domain.SnapshotStatus
+		event    string
+	}
+	result := func(status domain.TaskStatus) func(domain.RunID) {
+		return func(id domain.RunID) { f.finish(outcome(&domain.Attempt{RunID: id, Fence: 1}, status)) }
+	}
+	for name, s := range map[string]step{
+		"single delete": {func(id domain.RunID) { f.enqueue(id, true) }, from{"", "abandoned", "ignored"}, "queued", "deleting", "queued"},
+		"bulk delete":   {func(id domain.RunID) { f.enqueue(id, false) }, from{"", "abandoned"}, "queued", "deleting", "queued"},
+		"claim":         {func(id domain.RunID) { f.claim(id) }, from{"queued"}, "running", "deleting", "attempt"},
+		"claim when due": {
+			func(id domain.RunID) { f.makeDue(id); f.claim(id) }, from{"queued", "retrying", "running"}, "running", "deleting", "attempt",
+		},
+		"success":      {result("done"), from{"running"}, "done", "deleted", "deleted"},
+		"failure":      {result("retrying"), from{"running"}, "retrying", "deleting", "failed"},
+		"block":        {result("blocked"), from{"running"}, "blocked", "error", "blocked"},
+		"last failure": {result("abandoned"), from{"running"}, "abandoned", "error", "abandoned"},
+		"release":      {result("queued"), from{"running"}, "queued", "deleting", "released"},
+		"retry now":    {f.retryNow, from{"queued", "retrying", "blocked", "abandoned", "ignored"}, "queued", "deleting", "retry_now"},
+		"ignore":       {f.ignore, from{"queued", "retrying", "blocked", "abandoned"}, "ignored", "error", "ignored"},
+		"forget": {
+			func(id domain.RunID) { _ = f.Store.ForgetSnapshot(t.Context(), job, id, "admin", "") },
+			from{"", "queued", "retrying", "blocked", "abandoned", "ignored"}, "ignored", "missing", "forgotten",
+		},
+	} {
+		for _, status := range append(from{""}, domain.TaskStatuses...) {
+			id := f.in(status)
+			before, log := f.Get(id), f.Kinds(id)
+			s.do(id)
+			after, what := f.Get(id), name+" from "+string(status)
+			if !slices.Contains(s.from, status) {
+				assert.Equal(t, before, after, what)
+				assert.Equal(t, log, f.Kinds(id), what)
+				continue
+			}
+			assert.Equal(t, s.snapshot, after.Status, what)
+			assert.Equal(t, s.snapshot == "deleted", after.DeletedAt != nil, what)
+			if name != "forget" || status != "" {
+				assert.Equal(t, s.task, after.Task.Status, what)
+			}
+			if name == "claim when due" && status == "running" {
+				log = append(log, "lease_expired")
+			}
+			assert.Equal(t, append(log, s.event), f.Kinds(id), what)
+		}
+	}
+}
+
+func TestRepeatedRequestsMakeOneTaskAndOneEvent(t *testing.T) {
+	f := newFixture(t)
+	id := f.in("")
+	var queued atomic.Int32
+	var requests sync.WaitGroup
+	for range 20 {
+		requests.Go(func() {
+			if f.enqueue(id, true) == domain.ResultQueued {
+				queued.Add(1)
+			}
+		})
+	}
+	requests.Wait()
+	assert.EqualValues(t, 1, queued.Load())
+	assert.Equal(t, []string{"queued"}, f.Kinds(id))
+}
+
+func TestCompetingClaimsStartOneAttempt(t *testing.T) {
+	f := newFixture(t)
+	var ids []domain.RunID
+	for i := range 30 {
+		if ids = append(ids, f.in([]domain.TaskStatus{"queued", "running"}[i%2])); i%2 == 1 {
+			f.makeDue(ids[i])
+		}
+	}
+	var won atomic.Int32
+	var deleters sync.WaitGroup
+	for shift := range 8 {
+		deleters.Go(func() {
+			// Each asks in its own order, and for some ids twice.
+			claims, err := f.Store.Claim(t.Context(), terms, append(ids[shift:len(ids):len(ids)], ids...))
+			assert.NoError(t, err)
+			for _, claim := range claims {
+				if claim.Attempt != nil {
+					won.Add(1)
+				} else {
+					assert.Positive(t, claim.Wait, "a live task's message must be kept")
+				}
+			}
+		})
+	}
+	deleters.Wait()
+	assert.EqualValues(t, len(ids), won.Load())
+}
+
+func TestClaimSaysHowLongToWaitOrThatNothingIsLeft(t *testing.T) {
+	f := newFixture(t)
+	for _, status := range []domain.TaskStatus{"running", "retrying"} {
+		assert.InDelta(t, time.Hour, f.claim(f.in(status)).Wait, float64(time.Minute), status)
+	}
+	for _, status := range []domain.TaskStatus{"", "done", "blocked", "abandoned", "ignored"} {
+		assert.Zero(t, f.claim(f.in(status)), status)
+	}
+	assert.Zero(t, f.claim(domain.NewRunID()))
+}
+
+func TestStaleResultChangesNothing(t *testing.T) {
+	f := newFixture(t)
+	id := f.in("queued")
+	stale := f.claim(id).Attempt
+	f.makeDue(id)
+	// A fresh budget brings the attempt's number back to 1, but not its fence.
+	require.True(t, f.finish(outcome(f.claim(id).Attempt, "blocked")))
+	f.retryNow(id)
+	current := f.claim(id).Attempt
+	require.Equal(t, stale.Number, current.Number)
+
+	held, err := f.Store.Renew(t.Context(), terms, []*domain.Attempt{stale, current})
+	require.NoError(t, err)
+	assert.Equal(t, []bool{false, true}, held)
+	before := f.Get(id)
+	assert.False(t, f.finish(outcome(stale, "done")))
+	assert.Equal(t, before, f.Get(id))
+
+	accepted, err := f.Store.Finish(t.Context(), terms, []*domain.Outcome{outcome(stale, "blocked"), outcome(current, "done")})
+	require.NoError(t, err)
+	assert.Equal(t, []bool{false, true}, accepted)
+	assert.Equal(t, []string{"queued", "attempt", "lease_expired", "attempt", "blocked", "retry_now", "attempt", "deleted"}, f.Kinds(id))
+}
+
+func TestLeaseRunningOutOnTheLastAttemptAbandons(t *testing.T) {
+	f := newFixture(t)
+	id := f.in("queued")
+	for range terms.MaxAttempts {
+		require.NotNil(t, f.claim(id).Attempt)
+		f.makeDue(id)
+	}
+	assert.Nil(t, f.claim(id).Attempt)
+	snapshot := f.Get(id)
+	assert.Equal(t, domain.TaskAbandoned, snapshot.Task.Status)
+	assert.Equal(t, domain.SnapshotError, snapshot.Status)
+	assert.Equal(t, []string{"attempt", "lease_expired", "abandoned"}, f.Kinds(id)[5:])
+}
+
+func TestOnlyTheAttemptThatTouchedATaskCanClearTheMark(t *testing.T) {
+	f := newFixture(t)
+	harmless := func(id domain.RunID) {
+		o := outcome(f.claim(id).Attempt, "queued")
+		o.Touched = false
+		require.True(t, f.finish(o))
+	}
+	id := f.in("queued")
+	harmless(id)
+	assert.False(t, f.Get(id).Task.Touched)
+	assert.Zero(t, f.Get(id).Task.Attempts, "a task that is handed back spends no attempt")
+
+	f.claim(id) // this deleter may reach storage at any later time
+	f.makeDue(id)
+	harmless(id)
+	assert.True(t, f.Get(id).Task.Touched)
+}
+
+func TestEditingATargetRetriesWhatFailedBecauseOfIt(t *testing.T) {
+	f := newFixture(t)
+	recovered := []domain.RunID{f.in("retrying"), f.in("blocked"), f.in("abandoned")}
+	ignored, refused, late := f.in("ignored"), f.in("queued"), f.in("queued")
+	o := outcome(f.claim(refused).Attempt, "abandoned")
+	o.Failure.Kind = "http"
+	f.finish(o)
+	underWay := f.claim(late).Attempt
+
+	_, err := f.Targets.Edit(t.Context(), hubtest.Admin, "job", targets.Settings{Concurrency: new(2)}, false)
+	require.NoError(t, err)
+	f.finish(outcome(underWay, "blocked"))
+	require.NoError(t, f.Deletions.Recover(t.Context(), domain.Scheduler))
+
+	for _, id := range append(recovered, late) {
+		task := f.Get(id).Task
+		assert.Equal(t, domain.TaskQueued, task.Status)
+		assert.Zero(t, task.Attempts)
+		assert.Equal(t, "target_recovered", f.Kinds(id)[3])
+	}
+	assert.Equal(t, domain.TaskIgnored, f.Get(ignored).Task.Status)
+	assert.Equal(t, domain.TaskAbandoned, f.Get(refused).Task.Status)
+}
+
+func TestTheHubNeverClaimsAnotherNodesTask(t *testing.T) {
+	f := newFixture(t)
+	f.Job("far", targets.NewTarget{Type: domain.LocalDir, NodeID: "laptop", Settings: targets.Settings{BaseDir: new("/backups")}})
+	id := f.Snapshot("far", "")
+	f.Delete(id)
+	assert.Zero(t, f.claim(id))
+	assert.Contains(t, f.Get(id).Task.Hint(), "laptop")
+}
+
+func TestJobTotalsFollowEveryChange(t *testing.T) {
+	f := newFixture(t)
+	for _, status := range append([]domain.TaskStatus{"", ""}, domain.TaskStatuses...) {
+		f.in(status)
+	}
+	newest := f.Report(job, "other", domain.RunResult{Status: domain.RunSuccess})
+	got, err := f.Store.Job(t.Context(), job)
+	require.NoError(t, err)
+	assert.Equal(t, domain.Total{Count: 3, Sized: 2, Bytes: 8}, got.Present)
+	assert.Equal(t, newest.EndedAt, got.NewestSnapshotAt)
+}
