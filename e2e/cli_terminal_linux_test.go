@@ -1,0 +1,59 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
+
+	"github.com/snapkeep/snapkeep/internal/testenv"
+	"github.com/snapkeep/snapkeep/pkg/client"
+)
+
+// cliAtTerminal starts a command whose input is a terminal, waits for its question, and returns the keyboard.
+func cliAtTerminal(u cliUser, question string, args ...string) (cliProcess, *os.File) {
+	u.t.Helper()
+	keyboard, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
+	require.NoError(u.t, err)
+	require.NoError(u.t, unix.IoctlSetPointerInt(int(keyboard.Fd()), unix.TIOCSPTLCK, 0))
+	number, err := unix.IoctlGetInt(int(keyboard.Fd()), unix.TIOCGPTN)
+	require.NoError(u.t, err)
+	terminal, err := os.OpenFile(fmt.Sprintf("/dev/pts/%d", number), os.O_RDWR|unix.O_NOCTTY, 0)
+	require.NoError(u.t, err)
+	u.t.Cleanup(func() { _, _ = keyboard.Close(), terminal.Close() })
+
+	process := u.command(args...)
+	process.Stdin = terminal
+	require.NoError(u.t, process.Start())
+	process.awaitNote(question)
+	return process, keyboard
+}
+
+func TestCLIAsksAtATerminal(t *testing.T) {
+	u := cliAdmin(t, testenv.StartHub(t, testenv.HubOptions{}))
+	answer := func(code int, question, typed string, args ...string) {
+		process, keyboard := cliAtTerminal(u, question, args...)
+		_, err := keyboard.WriteString(typed)
+		require.NoError(t, err)
+		process.exits(code)
+	}
+
+	dav := testenv.StartDAV(t, "nginx")
+	answer(0, "Password", dav.Password+"\n", "targets", "add", "nas", dav.URL, "--username", dav.Username)
+	u.says(0, "jobs", "add", "mail", "--target", "nas")
+	run := u.backUp("mail")
+
+	for _, refusal := range []string{"\n", "n\n", "yesterday\n", "\x04"} {
+		answer(1, "[y/N]", refusal, "snapshots", "delete", run.RunID)
+	}
+	process, _ := cliAtTerminal(u, "[y/N]", "snapshots", "delete", run.RunID)
+	require.NoError(t, process.Process.Signal(os.Interrupt))
+	process.exits(130)
+	assert.Empty(t, cliJSON[client.TaskList](u, 0, "deletions", "list").Items)
+
+	answer(0, "[y/N]", "Y\n", "snapshots", "delete", run.RunID, "--wait")
+	assert.NoDirExists(t, dav.Dir+"/mail/"+run.RunID)
+}
