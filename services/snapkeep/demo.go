@@ -27,6 +27,9 @@ func demoCommand() *cobra.Command {
 			if err := settings.Apply(cmd.Flags()); err != nil {
 				return cli.Usage(err)
 			}
+			if err := o.check(); err != nil {
+				return cli.Usage(err)
+			}
 			dir, err := os.MkdirTemp("", "snapkeep-demo-")
 			if err != nil {
 				return err
@@ -71,7 +74,7 @@ The demo is listening on %s until you press Ctrl-C. In another terminal:
   %[3]s snapshots list photos
   %[3]s deletions log %[4]s
 
-`, url, shellWord(h.Config.DataDir), shellWord(os.Args[0]), scene.Retrying)
+`, url, shellWord(h.Config.DataDir), program(), scene.Retrying)
 	<-ctx.Done()
 	return nil
 }

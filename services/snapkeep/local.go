@@ -3,7 +3,10 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -37,7 +40,7 @@ func openLocal(o *options) (l *local, err error) {
 	o.DataDir = l.dir.Path()
 	o.NATS.StoreDir = filepath.Join(o.DataDir, "nats")
 	if o.SecretKey == "" {
-		o.SecretKey, err = l.dir.SecretKey()
+		o.SecretKey, err = l.secretKey()
 	}
 	if err == nil && needsToken {
 		o.AdminToken, err = l.dir.AdminToken()
@@ -48,10 +51,23 @@ func openLocal(o *options) (l *local, err error) {
 	return l, nil
 }
 
+func (l *local) clusterDir() string { return filepath.Join(l.dir.Path(), "postgres") }
+
+// secretKey generates a key only for a new database. Beside an old one, a new key would open
+// nothing and be mistaken for the real one.
+func (l *local) secretKey() (string, error) {
+	keyFile := filepath.Join(l.dir.Path(), "secret-key")
+	_, keyErr := os.Stat(keyFile)
+	if _, err := os.Stat(l.clusterDir()); err == nil && errors.Is(keyErr, fs.ErrNotExist) {
+		return "", fmt.Errorf("the database in %s needs the secret key that it was set up with: set SNAPKEEP_SECRET_KEY, or restore %s", l.dir.Path(), keyFile)
+	}
+	return l.dir.SecretKey()
+}
+
 // start runs the private PostgreSQL, if it is needed, and tells client commands where the hub is.
 func (l *local) start(ctx context.Context, o *options, url string, log *slog.Logger) (err error) {
 	if o.DatabaseURL == "" {
-		if l.postgres, err = pgserver.Start(ctx, filepath.Join(o.DataDir, "postgres"), log); err != nil {
+		if l.postgres, err = pgserver.Start(ctx, l.clusterDir(), log); err != nil {
 			return err
 		}
 		o.DatabaseURL = l.postgres.URL()

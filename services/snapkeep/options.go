@@ -4,13 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"os"
 	"time"
 
 	"github.com/spf13/pflag"
 
+	"github.com/snapkeep/snapkeep/internal/auth"
 	"github.com/snapkeep/snapkeep/internal/domain"
 	"github.com/snapkeep/snapkeep/internal/hub"
+	"github.com/snapkeep/snapkeep/internal/seal"
 	"github.com/snapkeep/snapkeep/internal/settings"
 )
 
@@ -68,8 +71,18 @@ func (o *options) load(flags *pflag.FlagSet) error {
 	if err := errors.Join(keyErr, tokenErr, settings.Apply(flags)); err != nil {
 		return err
 	}
+	o.Retry.Max = max(o.Retry.Max, o.Retry.Base)
+	return o.check()
+}
+
+// check finds mistakes before anything is started or written.
+func (o *options) check() error {
 	const minLease = 100 * time.Millisecond
+	// net.Listen would take an empty address for every interface.
+	_, _, listenErr := net.SplitHostPort(o.listen)
 	switch {
+	case listenErr != nil:
+		return fmt.Errorf("--listen must be HOST:PORT, such as 127.0.0.1:8420, and not %q", o.listen)
 	case o.DatabaseURL != "" && o.SecretKey == "":
 		return errors.New("--database-url needs SNAPKEEP_SECRET_KEY, the same for all processes: make one with `openssl rand -base64 32`")
 	case o.MaxAttempts < 1 || o.MaxAttempts > 1_000_000:
@@ -77,8 +90,13 @@ func (o *options) load(flags *pflag.FlagSet) error {
 	case o.Lease < minLease:
 		return fmt.Errorf("--lease must be at least %s", minLease)
 	}
-	o.Retry.Max = max(o.Retry.Max, o.Retry.Base)
-	return nil
+	if o.SecretKey != "" {
+		if _, err := seal.ParseKey(o.SecretKey); err != nil {
+			return err
+		}
+	}
+	_, err := auth.New(nil, o.AdminToken) // only checks the token
+	return err
 }
 
 func (o *options) logger() *slog.Logger {

@@ -4,19 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net"
 	"net/http"
 	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/snapkeep/snapkeep/internal/domain"
 	"github.com/snapkeep/snapkeep/internal/edge"
 	"github.com/snapkeep/snapkeep/internal/hub"
 	"github.com/snapkeep/snapkeep/services/api"
@@ -61,6 +61,8 @@ func serve(ctx context.Context, o options, ready func(ctx context.Context, h *hu
 			err = nil // asked to stop while starting
 		}
 	}()
+	// Ctrl-C also ends the tee in "serve | tee", and the next log line must not cut the shutdown short.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	log := o.logger()
 	local, err := openLocal(&o)
 	if err != nil {
@@ -146,33 +148,4 @@ func localURL(listener net.Listener) string {
 		address.IP = net.IPv4(127, 0, 0, 1)
 	}
 	return "http://" + address.String()
-}
-
-func welcome(out io.Writer, o options, h *hub.Hub, url string) error {
-	text := fmt.Sprintf("Snapkeep is listening on %s (%s).\n", url, strings.Join(domain.Strings(o.roles), ", "))
-	if slices.Contains(o.roles, roleAPI) {
-		text += "\nNext, in another terminal:\n\n"
-		switch {
-		case o.AdminToken != "":
-			text += fmt.Sprintf("  export SNAPKEEP_URL=%s SNAPKEEP_TOKEN=...   # the admin token\n", url)
-		case o.DataDir != "":
-			text += fmt.Sprintf("  export SNAPKEEP_DATA_DIR=%s\n", shellWord(h.Config.DataDir))
-		}
-		text += strings.ReplaceAll(`  snapkeep targets add disk ~/backups --create
-  snapkeep jobs add docs --target disk
-  snapkeep backup docs ~/Documents
-  snapkeep snapshots list docs
-
-`, "snapkeep", shellWord(os.Args[0]))
-	}
-	_, err := io.WriteString(out, text)
-	return err
-}
-
-// shellWord quotes text if a shell would not take it as it is.
-func shellWord(text string) string {
-	if !strings.ContainsAny(text, " \t\n'\"\\$`&|;<>()*?[]#!{}") {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

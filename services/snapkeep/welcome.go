@@ -1,0 +1,62 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/snapkeep/snapkeep/internal/domain"
+	"github.com/snapkeep/snapkeep/internal/hub"
+)
+
+// welcome says where the hub listens and what to do next. o holds the settings as they were given.
+func welcome(out io.Writer, o options, h *hub.Hub, url string) error {
+	text := fmt.Sprintf("Snapkeep is listening on %s (%s).\n", url, strings.Join(domain.Strings(o.roles), ", "))
+	if slices.Contains(o.roles, roleAPI) {
+		text += "\nNext, in another terminal:\n\n"
+		switch {
+		case o.AdminToken != "":
+			text += fmt.Sprintf("  export SNAPKEEP_URL=%s SNAPKEEP_TOKEN=...   # the admin token\n", url)
+		case o.DataDir != "":
+			text += fmt.Sprintf("  export SNAPKEEP_DATA_DIR=%s\n", shellWord(h.Config.DataDir))
+		}
+		text += fmt.Sprintf(`  %[1]s targets add disk ~/backups --create
+  %[1]s jobs add docs --target disk
+  %[1]s backup docs %[2]s
+  %[1]s snapshots list docs
+
+`, program(), firstSource())
+	}
+	_, err := io.WriteString(out, text)
+	return err
+}
+
+// firstSource returns something that can be backed up here: servers have no ~/Documents.
+func firstSource() string {
+	if home, err := os.UserHomeDir(); err == nil {
+		if _, err := os.Stat(filepath.Join(home, "Documents")); err == nil {
+			return "~/Documents"
+		}
+	}
+	return "--name hello.txt -- echo hello"
+}
+
+// program returns the word that runs this binary from any directory.
+func program() string {
+	name := os.Args[0]
+	if path, err := filepath.Abs(name); err == nil && filepath.Base(name) != name {
+		name = path
+	}
+	return shellWord(name)
+}
+
+// shellWord quotes text if a shell would not take it as it is.
+func shellWord(text string) string {
+	if !strings.ContainsAny(text, " \t\n'\"\\$`&|;<>()*?[]#!{}") {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
