@@ -1,0 +1,126 @@
+package rig
+
+import (
+	"context"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"path"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/snapkeep/snapkeep/internal/testenv"
+)
+
+// Proxy stands in front of a real WebDAV server, and passes on every request that meets no fault.
+type Proxy struct {
+	DAV *testenv.DAV // the server, at the proxy's address
+
+	server http.Handler
+	mu     sync.Mutex
+	rules  []*rule
+}
+
+// Match selects the requests that meet a fault.
+type Match func(*http.Request) bool
+
+// Fault answers a request in place of the server, which it may call. The request's context also
+// ends when the fault is healed.
+type Fault func(w http.ResponseWriter, r *http.Request, server http.Handler)
+
+type rule struct {
+	match  Match
+	fault  Fault
+	active context.Context
+}
+
+// StartProxy starts a proxy on loopback, which ends with the test.
+func StartProxy(t testing.TB, dav *testenv.DAV) *Proxy {
+	t.Helper()
+	upstream, err := url.Parse(dav.URL)
+	require.NoError(t, err)
+	transport := &http.Transport{MaxIdleConnsPerHost: 64}
+	p := &Proxy{DAV: new(*dav), server: &httputil.ReverseProxy{
+		Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(upstream); r.Out.Host = r.In.Host },
+		Transport: transport,
+		// The default handler logs every client that was killed.
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) },
+	}}
+	front := httptest.NewUnstartedServer(http.HandlerFunc(p.serve))
+	// Close waits for requests, so those that hang must end with the test.
+	front.Config.BaseContext = func(net.Listener) context.Context { return t.Context() }
+	front.Start()
+	t.Cleanup(func() {
+		front.Close()
+		transport.CloseIdleConnections()
+	})
+	p.DAV.URL = front.URL + "/"
+	return p
+}
+
+// Inject applies fault to the matching requests until heal is called. The oldest match wins.
+func (p *Proxy) Inject(match Match, fault Fault) (heal func()) {
+	active, end := context.WithCancel(context.Background())
+	added := &rule{match, fault, active}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.rules = append(p.rules, added)
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.rules = slices.DeleteFunc(p.rules, func(r *rule) bool { return r == added })
+		end()
+	}
+}
+
+func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
+	p.mu.Lock()
+	rules := slices.Clone(p.rules)
+	p.mu.Unlock()
+	i := slices.IndexFunc(rules, func(rule *rule) bool { return rule.match(r) })
+	if i < 0 {
+		p.server.ServeHTTP(w, r)
+		return
+	}
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	defer context.AfterFunc(rules[i].active, cancel)()
+	rules[i].fault(w, r.WithContext(ctx), p.server)
+}
+
+// Everything matches every request.
+func Everything(*http.Request) bool { return true }
+
+// DeleteOf matches the request that removes a snapshot's folder.
+func DeleteOf(s Snapshot) Match {
+	return func(r *http.Request) bool { return r.Method == http.MethodDelete && path.Base(r.URL.Path) == s.RunID }
+}
+
+// Answer replies with status and body. The server never sees the request.
+func Answer(status int, body string) Fault {
+	return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		w.WriteHeader(status)
+		_, _ = io.WriteString(w, body) // the client need not read it all
+	}
+}
+
+// Hang says nothing until the client gives up or the fault is healed, and then drops the
+// connection. The server never sees the request.
+func Hang(_ http.ResponseWriter, r *http.Request, _ http.Handler) {
+	// net/http notices that the client has gone only once the body has been read.
+	_, _ = io.Copy(io.Discard, r.Body)
+	<-r.Context().Done()
+	panic(http.ErrAbortHandler)
+}
+
+// LoseReply lets the server carry the request out, and then hangs.
+func LoseReply(w http.ResponseWriter, r *http.Request, server http.Handler) {
+	server.ServeHTTP(httptest.NewRecorder(), r)
+	Hang(w, r, server)
+}
