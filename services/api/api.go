@@ -56,7 +56,10 @@ func New(h *hub.Hub) (http.Handler, error) {
 		ErrorHandler: func(c *gin.Context, err error, _ int) { unreadable(c, err) },
 	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		r.URL.Path, r.URL.RawPath = strings.TrimSuffix(r.URL.Path, "/"), strings.TrimSuffix(r.URL.RawPath, "/")
+		// An escaped slash at the end is part of a name.
+		if strings.HasSuffix(r.URL.EscapedPath(), "/") {
+			r.URL.Path, r.URL.RawPath = strings.TrimSuffix(r.URL.Path, "/"), strings.TrimSuffix(r.URL.RawPath, "/")
+		}
 		w.Header().Set("Cache-Control", "no-store")
 		engine.ServeHTTP(w, r)
 	}), nil
@@ -70,6 +73,10 @@ func plainContext(next rest.StrictHandlerFunc, _ string) rest.StrictHandlerFunc 
 
 func fail(c *gin.Context, err error) {
 	c.Abort()
+	if c.Request.Context().Err() != nil {
+		// A read that timed out has cancelled the connection's context, which later requests would inherit.
+		c.Header("Connection", "close")
+	}
 	if problem := edge.ProblemOf(c.Request.Context(), err); !c.Writer.Written() {
 		problem.Write(c.Writer)
 	}

@@ -27,6 +27,9 @@ const (
 	maxBody = 1 << 20
 	// requestTimeout bounds everything but uploads, and covers a few checks of a target that hangs.
 	requestTimeout = 90 * time.Second
+	// uploadGrace is how long a refused upload is still read. Cutting it off at once would reset the
+	// connection before the sender has the reply, or spoil it for the next request.
+	uploadGrace = time.Second
 )
 
 // guard lets a request through only if the API description allows its caller and its input. It
@@ -61,7 +64,7 @@ func (g *guard) check(c *gin.Context) {
 		// Storage may give up while the client is silent. This ends the read that still waits for it.
 		defer func() {
 			if c.Writer.Status() != http.StatusCreated {
-				_ = connection.SetReadDeadline(time.Now())
+				_ = connection.SetReadDeadline(time.Now().Add(uploadGrace))
 			}
 		}()
 	} else {
@@ -85,10 +88,20 @@ func (g *guard) check(c *gin.Context) {
 	c.Next()
 }
 
+// strictTimes refuses what the handlers could not decode, such as a leap second, while its field is still known.
+var strictTimes = []openapi3.SchemaValidationOption{
+	openapi3.WithStringFormatValidator("date-time", openapi3.NewCallbackValidator(func(text string) error {
+		if err := openapi3.SchemaStringFormats["date-time"].Validate(text); err != nil {
+			return err
+		}
+		return new(time.Time).UnmarshalText([]byte(text))
+	})),
+}
+
 func validate(c *gin.Context, route *routers.Route, streamed bool) error {
 	input := &openapi3filter.RequestValidationInput{
 		Request: c.Request, Route: route, PathParams: map[string]string{},
-		Options: &openapi3filter.Options{ExcludeRequestBody: streamed, SkipSettingDefaults: true},
+		Options: &openapi3filter.Options{ExcludeRequestBody: streamed, SkipSettingDefaults: true, SchemaValidationOptions: strictTimes},
 	}
 	for i, param := range c.Params {
 		value, err := url.PathUnescape(param.Value)

@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/getkin/kin-openapi/openapi3"
@@ -68,7 +67,7 @@ func explainValidation(err error) error {
 		return domain.Invalid(field, "cannot be read")
 	}
 	if path := violation.JSONPointer(); len(path) > 0 {
-		field = strings.Join(path, ".")
+		field = path[0]
 	}
 	switch schema := violation.Schema; {
 	case violation.SchemaField == "required":
@@ -91,16 +90,13 @@ func explainValidation(err error) error {
 
 var boundParameter = regexp.MustCompile(`parameter (\w+):`)
 
-// explainBinding names the field whose value fits its schema and yet no Go type, such as 30 February.
+// explainBinding names the field whose value fits its schema and yet no Go type, such as 1e30.
 func explainBinding(err error) error {
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return domain.Invalid(mismatch.Field, "must be a whole number that fits in 64 bits")
 	}
 	if match := boundParameter.FindStringSubmatch(err.Error()); match != nil {
 		return domain.Invalid(match[1], "cannot be read")
-	}
-	if bad, ok := errors.AsType[*time.ParseError](err); ok {
-		return domain.Invalid("body", "%q %s", domain.Clip(bad.Value, 60), timeRule)
 	}
 	return domain.Invalid("body", "cannot be read")
 }
