@@ -1,0 +1,125 @@
+package api_test
+
+import (
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/snapkeep/snapkeep/internal/hub"
+	"github.com/snapkeep/snapkeep/internal/testenv"
+	"github.com/snapkeep/snapkeep/schemas"
+)
+
+func TestEveryOperationSucceedsInOneJourney(t *testing.T) {
+	f := open(t)
+	f.get("/api/whoami").is(200).has(object{"name": "admin-token", "role": "admin", "job_id": nil})
+
+	f.addJob(local("web", t.TempDir()))
+	f.patch("/api/targets/web", object{"concurrency": 3}).is(200)
+	f.post("/api/targets/web/check", nil).is(200)
+	f.post("/api/targets/web/repair", nil).is(200)
+	f.get("/api/targets/web").is(200).has(object{"concurrency": 3, "health.status": "ok"})
+	f.patch("/api/jobs/web", object{"name": "Web site"}).is(200)
+	f.get("/api/jobs/web").is(200).has(object{"name": "Web site"})
+	assert.Equal(t, []string{"db", "web"}, f.walk("/api/targets?limit=1", "id"))
+	assert.Equal(t, []string{"db", "web"}, f.walk("/api/jobs?limit=1", "id"))
+
+	f.role("viewer")
+	token := f.post("/api/tokens", object{"name": "nightly", "role": "reporter", "job_id": "web"}).is(201)
+	f.get("/api/tokens/" + token.at("id")).is(200).has(object{"job_id": "web", "created_by": "admin-token", "token": "absent"})
+	assert.Equal(t, []string{"viewer", "nightly"}, f.walk("/api/tokens?limit=1", "name"))
+
+	reporter := f.as(token.at("token"))
+	id := reporter.post("/api/jobs/web/runs", nil).is(201).at("run_id")
+	reporter.put(filePath(id, "site.tar"), "data").is(201)
+	reporter.complete(id, "success").is(200)
+	f.get("/api/runs/" + id).is(200).has(object{"started_by": "token:nightly"})
+	assert.Equal(t, []string{"site.tar"}, f.get("/api/runs/"+id+"/files").is(200).each("name"))
+
+	snapshot := "/api/jobs/web/snapshots/" + id
+	assert.Equal(t, f.get(snapshot).is(200).text, f.get("/api/snapshots/"+id).is(200).text)
+	f.post(snapshot+"/delete", nil).is(202)
+	f.post("/api/jobs/web/snapshots/delete", object{"run_ids": []string{id}}).is(202)
+	for _, list := range []string{"/api/runs", "/api/jobs/web/runs", "/api/snapshots", "/api/jobs/web/snapshots", "/api/delete-tasks"} {
+		assert.Equal(t, []string{id}, f.get(list).is(200).each("run_id"), list)
+	}
+	f.post(snapshot+"/delete/ignore", nil).is(200)
+	f.post(snapshot+"/delete/retry-now", nil).is(200)
+	f.post("/api/delete-tasks/ignore", object{"job_id": "web"}).is(200)
+	f.post("/api/delete-tasks/retry-now", object{"status": "ignored"}).is(200)
+	f.post(snapshot+"/forget", nil).is(200)
+	f.get(snapshot + "/delete-task").is(200).has(object{"status": "ignored"})
+	assert.Equal(t, []string{"queued", "ignored", "retry_now", "ignored", "retry_now", "forgotten"},
+		f.walk(snapshot+"/delete-events?limit=2", "kind"))
+
+	for _, path := range []string{"/api/tokens/" + token.at("id"), "/api/jobs/web", "/api/targets/web"} {
+		f.delete(path).is(204)
+		f.get(path).is(404)
+		f.delete(path).is(404)
+	}
+	assert.Equal(t, []string{
+		"target.added", "job.added", "target.edited", "job.edited", "token.created", "token.created", "token.revoked", "job.removed", "target.removed",
+	}, f.sql("SELECT action FROM audit_events WHERE actor = 'admin-token' ORDER BY seq"))
+
+	for _, route := range routes {
+		_, succeeded := f.succeeded.Load(route.Operation.OperationID)
+		assert.True(t, succeeded, "add %s to this journey", route.Operation.OperationID)
+	}
+}
+
+func TestTheDescriptionIsValidAndServedToAnyone(t *testing.T) {
+	f := open(t)
+	require.NoError(t, spec.Validate(t.Context()))
+	response, err := f.server.Client().Get(f.server.URL + "/api/openapi.yaml")
+	require.NoError(t, err)
+	defer response.Body.Close()
+	served, err := io.ReadAll(response.Body)
+	require.NoError(t, err)
+	assert.Equal(t, schemas.OpenAPI, string(served))
+}
+
+func TestUnknownRoutesAndMethodsAreProblems(t *testing.T) {
+	f := open(t)
+	f.get("/api/backups").refused(404, "route_not_found", "/api/openapi.yaml")
+	wrong := f.delete("/api/jobs").refused(405, "method_not_allowed", "GET", "POST")
+	assert.Contains(t, wrong.header.Get("Allow"), "POST")
+	assert.NotEmpty(t, wrong.header.Get("X-Request-Id"))
+	assert.Equal(t, "no-store", wrong.header.Get("Cache-Control"))
+	f.delete("/api/jobs/").refused(405, "method_not_allowed")
+}
+
+func TestUnknownThingsAreNotFoundOnEveryRoute(t *testing.T) {
+	f := open(t)
+	for _, route := range routes {
+		if _, rest, ok := strings.Cut(route.Path, "{"); ok {
+			thing, _, _ := strings.Cut(rest, "_id}")
+			if strings.HasPrefix(route.Path, "/api/snapshots/") {
+				thing = "snapshot"
+			}
+			f.call(route.Method, pathOf(route, nil), bodyOf(route)).refused(404, thing+"_not_found")
+		}
+	}
+}
+
+func TestWithPostgresDownEveryRouteIs503UntilItIsBack(t *testing.T) {
+	var pg *testenv.Postgres
+	f := open(t, func(c *hub.Config) {
+		pg = testenv.StartPostgres(t)
+		c.DatabaseURL = pg.URL
+	})
+	operator, id := f.role("operator"), f.snapshot()
+	pg.Stop()
+	for _, route := range routes {
+		// A token that cannot be looked up is not a wrong one.
+		operator.call(route.Method, pathOf(route, nil), nil).refused(503, "database_unavailable")
+		if route.Operation.OperationID != "getWhoami" {
+			down := f.call(route.Method, pathOf(route, nil), bodyOf(route)).refused(503, "database_unavailable")
+			assert.NotEmpty(t, down.header.Get("Retry-After"))
+		}
+	}
+	pg.Start()
+	testenv.Eventually(t, "the API recovers", func() bool { return operator.post(snapshotPath(id)+"/delete", nil).status == 202 })
+}
