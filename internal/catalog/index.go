@@ -69,13 +69,31 @@ func (s *Service) tryIndex(ctx context.Context, run domain.Run) error {
 	ctx, cancel := context.WithTimeout(ctx, indexTimeout)
 	defer cancel()
 	files, err := s.store.RunFiles(ctx, run.ID, domain.PageRequest{Limit: domain.MaxRunFiles})
+	status := domain.SnapshotPresent
 	if err == nil && len(files.Items) > 0 {
-		err = s.writeManifest(ctx, run, files.Items)
+		status, err = s.finishFolder(ctx, run, files.Items)
 	}
 	if err != nil {
 		return err
 	}
-	return s.store.IndexRun(ctx, run)
+	return s.store.IndexRun(ctx, run, status)
+}
+
+// finishFolder completes the folder that the run uploaded to. If someone has removed it, the
+// snapshot is missing, and no manifest may say otherwise.
+func (s *Service) finishFolder(ctx context.Context, run domain.Run, files []domain.RunFile) (domain.SnapshotStatus, error) {
+	target, err := s.targets.Storage(ctx, run.Target.Key(), 0)
+	if err != nil {
+		return "", err
+	}
+	seen, err := target.Seen(ctx, run.Folder())
+	if err != nil {
+		return "", err
+	}
+	if !seen {
+		return domain.SnapshotMissing, target.Check(ctx)
+	}
+	return domain.SnapshotPresent, writeManifest(ctx, target, run, files)
 }
 
 // manifest makes a run's folder describe itself. docs/concepts.md gives the format.
@@ -108,11 +126,7 @@ type completion struct {
 	ManifestSHA256 string       `json:"manifest_sha256"`
 }
 
-func (s *Service) writeManifest(ctx context.Context, run domain.Run, files []domain.RunFile) error {
-	target, err := s.targets.Storage(ctx, run.Target.Key(), 0)
-	if err != nil {
-		return err
-	}
+func writeManifest(ctx context.Context, target *storage.Target, run domain.Run, files []domain.RunFile) error {
 	written, err := writeJSON(ctx, target, run.Folder()+manifestFile, manifest{
 		FormatVersion: 1, JobID: run.JobID, RunID: run.ID, NodeID: run.NodeID, StartedAt: run.StartedAt, EndedAt: run.EndedAt,
 		Format: run.Format, SourceFiles: run.SourceFiles, SourceDirs: run.SourceDirs, SourceBytes: run.SourceBytes, StoredBytes: run.StoredBytes,

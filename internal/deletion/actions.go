@@ -15,26 +15,19 @@ type Action struct {
 	leaves  domain.TaskStatus
 	refusal string
 	verb    string
-	apply   func(ctx context.Context, store *postgres.Store, ids []domain.RunID, note domain.Note) (postgres.Changes, error)
+	message string
+	apply   func(*postgres.Store, context.Context, []domain.RunID, domain.Note) (postgres.Changes, error)
 }
 
 var (
 	// RetryNow makes tasks due at once, with a fresh attempt budget. A filter revives ignored tasks
 	// only if it names them.
 	RetryNow = Action{
-		byDefault: domain.Ignorable, refusal: "not_retryable", verb: "retried",
-		apply: func(ctx context.Context, store *postgres.Store, ids []domain.RunID, note domain.Note) (postgres.Changes, error) {
-			note.Message = "Retry requested"
-			return store.Requeue(ctx, ids, domain.Retryable, domain.EventRetryNow, note)
-		},
+		byDefault: domain.Ignorable, refusal: "not_retryable", verb: "retried", message: "Retry requested", apply: (*postgres.Store).RetryNow,
 	}
 	// Ignore stops trying.
 	Ignore = Action{
-		byDefault: domain.Ignorable, leaves: domain.TaskIgnored, refusal: "not_ignorable", verb: "ignored",
-		apply: func(ctx context.Context, store *postgres.Store, ids []domain.RunID, note domain.Note) (postgres.Changes, error) {
-			note.Message = "Ignored"
-			return store.Ignore(ctx, ids, domain.Ignorable, note)
-		},
+		byDefault: domain.Ignorable, leaves: domain.TaskIgnored, refusal: "not_ignorable", verb: "ignored", message: "Ignored", apply: (*postgres.Store).Ignore,
 	}
 )
 
@@ -53,6 +46,8 @@ func (s *Service) Act(ctx context.Context, actor domain.Actor, action Action, jo
 		return task, err
 	case task.Status == domain.TaskDone:
 		return task, domain.Conflict(action.refusal, "the deletion of %s is %s, and cannot be %s", id, task.Status, action.verb)
+	case task.Status == domain.TaskIgnored:
+		return task, domain.Conflict(action.refusal, "the snapshot %s was forgotten: to take it up again, ask for its deletion", id)
 	}
 	// The attempt may have ended since the change was refused.
 	return task, domain.TaskIsRunning(id)
@@ -98,7 +93,8 @@ func (s *Service) ActOnAll(ctx context.Context, actor domain.Actor, action Actio
 }
 
 func (s *Service) apply(ctx context.Context, action Action, ids []domain.RunID, note domain.Note, counts *Counts) error {
-	changes, err := action.apply(ctx, s.store, ids, note)
+	note.Message = action.message
+	changes, err := action.apply(s.store, ctx, ids, note)
 	if err != nil {
 		return err
 	}

@@ -93,15 +93,10 @@ func (s *Service) Forget(ctx context.Context, actor domain.Actor, job domain.Job
 
 // Recover retries the failed tasks of targets that were edited or have come back.
 func (s *Service) Recover(ctx context.Context, actor string) error {
-	from := []domain.TaskStatus{domain.TaskRetrying, domain.TaskBlocked, domain.TaskAbandoned}
 	note := domain.Note{Actor: actor, Message: "Queued again: the target was edited or has come back"}
 	for {
-		ids, err := s.store.RecoveredTasks(ctx, batchSize)
-		if err != nil || len(ids) == 0 {
-			return err
-		}
-		changes, err := s.store.Requeue(ctx, ids, from, domain.EventTargetRecovered, note)
-		if err != nil {
+		changes, err := s.store.Recover(ctx, batchSize, note)
+		if err != nil || changes.Count == 0 {
 			return err
 		}
 		s.broker.Announce(changes.Due)

@@ -94,7 +94,12 @@ func FailureOf(err error) Failure {
 // Failed reports whether something went wrong.
 func (f Failure) Failed() bool { return f.Kind != "" }
 
-func (f Failure) String() string { return strings.TrimSuffix(f.Summary, ".") + ". " + f.Hint }
+func (f Failure) String() string {
+	if strings.HasSuffix(f.Summary, ".") || strings.HasSuffix(f.Summary, "?") {
+		return f.Summary + " " + f.Hint
+	}
+	return f.Summary + ". " + f.Hint
+}
 
 // Health is the result of a target's latest check.
 type Health struct {

@@ -76,12 +76,12 @@ func (f fixture) finish(o *domain.Outcome) bool {
 }
 
 func (f fixture) retryNow(id domain.RunID) {
-	_, err := f.Store.Requeue(f.t.Context(), []domain.RunID{id}, domain.Retryable, domain.EventRetryNow, note)
+	_, err := f.Store.RetryNow(f.t.Context(), []domain.RunID{id}, note)
 	require.NoError(f.t, err)
 }
 
 func (f fixture) ignore(id domain.RunID) {
-	_, err := f.Store.Ignore(f.t.Context(), []domain.RunID{id}, domain.Ignorable, note)
+	_, err := f.Store.Ignore(f.t.Context(), []domain.RunID{id}, note)
 	require.NoError(f.t, err)
 }
 

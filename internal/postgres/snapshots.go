@@ -9,9 +9,9 @@ import (
 )
 
 // IndexRun makes a successful run a snapshot. Doing it again changes nothing.
-func (s *Store) IndexRun(ctx context.Context, run domain.Run) error {
+func (s *Store) IndexRun(ctx context.Context, run domain.Run, status domain.SnapshotStatus) error {
 	return s.q.IndexRun(ctx, db.IndexRunParams{
-		RunID: run.ID, Paths: []string{run.Folder()},
+		RunID: run.ID, Paths: []string{run.Folder()}, Status: string(status),
 		TargetType: string(run.Target.Type), TargetNode: string(run.Target.NodeID), TargetKey: string(run.Target.Key()),
 	})
 }
@@ -102,10 +102,10 @@ func getSnapshots(ctx context.Context, q *db.Queries, ids []domain.RunID) ([]dom
 	}), nil
 }
 
-// SamplePaths returns paths of the target's newest snapshots that should be there.
+// SamplePaths returns some paths whose data may be on the target, the likeliest first. Forgotten
+// snapshots and runs that are not indexed yet count: each can still become a deletion.
 func (s *Store) SamplePaths(ctx context.Context, key domain.TargetKey, limit int) ([]string, error) {
-	rows, err := s.q.SampleSnapshotPaths(ctx, string(key), limit)
-	return domain.Map(rows, func(paths []string) string { return paths[0] }), err
+	return s.q.SampleSnapshotPaths(ctx, string(key), limit)
 }
 
 // ForgetSnapshot makes a snapshot missing and its task ignored.
@@ -141,6 +141,7 @@ func forgetSnapshots(ctx context.Context, q *db.Queries, ids []domain.RunID, act
 func toSnapshot(row db.GetSnapshotsRow) domain.Snapshot {
 	a := row.RunArtifact
 	captured := toAddress(row.TargetSnapshot)
+	captured.Type = domain.TargetType(a.TargetType)
 	current := captured
 	if row.CurrentID != nil {
 		current.ID, current.Type, current.Location = domain.TargetID(*row.CurrentID), domain.TargetType(*row.CurrentType), *row.CurrentLocation

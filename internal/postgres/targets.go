@@ -34,6 +34,9 @@ func (s *Store) CreateTarget(ctx context.Context, actor string, t domain.Target,
 // the edited fields for the audit log.
 func (s *Store) UpdateTarget(ctx context.Context, actor string, t domain.Target, changed []string, admit Admit) error {
 	return s.writeTarget(ctx, admit, func(q *db.Queries) error {
+		if err := refuseMoveUnderRuns(ctx, q, t); err != nil {
+			return err
+		}
 		updated, err := q.UpdateTarget(ctx, db.UpdateTargetParams{
 			TargetID: string(t.ID), Revision: t.Revision,
 			Location: t.Location, Options: t.Options, SealedSecrets: t.SealedSecrets, Concurrency: t.Concurrency,
@@ -46,6 +49,20 @@ func (s *Store) UpdateTarget(ctx context.Context, actor string, t domain.Target,
 		}
 		return audit(ctx, q, actor, "target.edited", t.ID, details{"location": t.Location, "changed": changed})
 	})
+}
+
+// refuseMoveUnderRuns protects the runs that were told to write to the old address: their data
+// would be looked for at the new one, and be taken for gone.
+func refuseMoveUnderRuns(ctx context.Context, q *db.Queries, t domain.Target) error {
+	row, err := q.LockTarget(ctx, string(t.ID))
+	if err != nil || row.Location == t.Location {
+		return orRefuse(err, domain.NotFound("target", t.ID))
+	}
+	running, err := q.RunningRunsOfTarget(ctx, row.TargetKey)
+	if err == nil && len(running) > 0 {
+		return domain.Conflict("target_in_use", "runs are writing to %s (%s): let them end, or complete them as failed", row.Location, some(running))
+	}
+	return err
 }
 
 func (s *Store) writeTarget(ctx context.Context, admit Admit, change func(*db.Queries) error) error {

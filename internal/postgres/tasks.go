@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/snapkeep/snapkeep/internal/domain"
@@ -45,6 +46,8 @@ func (s *Store) Enqueue(ctx context.Context, request domain.DeleteRequest) (map[
 			case row.JobID != string(request.JobID):
 			case domain.SnapshotStatus(row.Status) == domain.SnapshotDeleted:
 				results[row.RunID] = domain.ResultAlreadyDeleted
+			case domain.SnapshotStatus(row.Status) == domain.SnapshotMissing && !request.Single:
+				results[row.RunID] = domain.ResultIgnored
 			default:
 				results[row.RunID] = domain.ResultAlreadyQueued
 				ids = append(ids, row.RunID)
@@ -72,31 +75,52 @@ func (s *Store) Enqueue(ctx context.Context, request domain.DeleteRequest) (map[
 	return results, changes, err
 }
 
-// Requeue makes those of the tasks that are in one of the from states due now, with a fresh attempt budget.
-func (s *Store) Requeue(ctx context.Context, ids []domain.RunID, from []domain.TaskStatus, kind domain.EventKind, note domain.Note) (Changes, error) {
-	return s.changeTasks(ctx, ids, func(q *db.Queries) (Changes, error) {
+// RetryNow makes the retryable tasks among ids due now, with a fresh attempt budget.
+func (s *Store) RetryNow(ctx context.Context, ids []domain.RunID, note domain.Note) (Changes, error) {
+	return s.requeue(ctx, ids, domain.Retryable, domain.EventRetryNow, note)
+}
+
+// Recover does the same for up to limit failed tasks whose target was edited, or came back, since
+// their last attempt began.
+func (s *Store) Recover(ctx context.Context, limit int, note domain.Note) (Changes, error) {
+	ids, err := s.q.ListRecoveredTasks(ctx, limit)
+	if err != nil || len(ids) == 0 {
+		return Changes{}, err
+	}
+	from := []domain.TaskStatus{domain.TaskRetrying, domain.TaskBlocked, domain.TaskAbandoned}
+	return s.requeue(ctx, ids, from, domain.EventTargetRecovered, note)
+}
+
+func (s *Store) requeue(ctx context.Context, ids []domain.RunID, from []domain.TaskStatus, kind domain.EventKind, note domain.Note) (Changes, error) {
+	return s.changeTasks(ctx, ids, func(q *db.Queries, ids []domain.RunID) (Changes, error) {
 		rows, err := q.RequeueTasks(ctx, db.RequeueTasksParams{
-			RunIDs: ids, FromStatuses: domain.Strings(from), Kind: string(kind), Actor: note.Actor, Message: note.Text(), Fields: noteFields(note),
+			RunIDs: ids, FromStatuses: domain.Strings(from), OnlyRecovered: kind == domain.EventTargetRecovered,
+			Kind: string(kind), Actor: note.Actor, Message: note.Text(), Fields: noteFields(note),
 		})
 		return toChanges(rows), err
 	})
 }
 
-// Ignore stops those of the tasks that are in one of the from states.
-func (s *Store) Ignore(ctx context.Context, ids []domain.RunID, from []domain.TaskStatus, note domain.Note) (Changes, error) {
-	return s.changeTasks(ctx, ids, func(q *db.Queries) (Changes, error) {
+// Ignore stops the ignorable tasks among ids.
+func (s *Store) Ignore(ctx context.Context, ids []domain.RunID, note domain.Note) (Changes, error) {
+	return s.changeTasks(ctx, ids, func(q *db.Queries, ids []domain.RunID) (Changes, error) {
 		count, err := q.IgnoreTasks(ctx, db.IgnoreTasksParams{
-			RunIDs: ids, FromStatuses: domain.Strings(from), Actor: note.Actor, Message: note.Text(), Fields: noteFields(note),
+			RunIDs: ids, FromStatuses: domain.Strings(domain.Ignorable), Actor: note.Actor, Message: note.Text(), Fields: noteFields(note),
 		})
 		return Changes{Count: int(count)}, err
 	})
 }
 
-func (s *Store) changeTasks(ctx context.Context, ids []domain.RunID, change func(*db.Queries) (Changes, error)) (changes Changes, err error) {
+// changeTasks locks the snapshots and changes their tasks. It leaves forgotten snapshots out: only
+// a delete request that names one singly takes it up again.
+func (s *Store) changeTasks(ctx context.Context, ids []domain.RunID, change func(*db.Queries, []domain.RunID) (Changes, error)) (changes Changes, err error) {
 	err = s.write(ctx, func(q *db.Queries) error {
-		if _, err = q.LockSnapshots(ctx, ids); err == nil {
-			changes, err = change(q)
+		rows, err := q.LockSnapshots(ctx, ids)
+		if err != nil {
+			return err
 		}
+		rows = slices.DeleteFunc(rows, func(row db.LockSnapshotsRow) bool { return domain.SnapshotStatus(row.Status) == domain.SnapshotMissing })
+		changes, err = change(q, domain.Map(rows, func(row db.LockSnapshotsRow) domain.RunID { return row.RunID }))
 		return err
 	})
 	return changes, err
@@ -156,11 +180,6 @@ func (s *Store) DueTasks(ctx context.Context, batch int) iter.Seq2[[]domain.Due,
 			last = rows[len(rows)-1]
 		}
 	}
-}
-
-// RecoveredTasks returns failed tasks whose target was edited, or came back, since their last attempt began.
-func (s *Store) RecoveredTasks(ctx context.Context, limit int) ([]domain.RunID, error) {
-	return s.q.ListRecoveredTasks(ctx, limit)
 }
 
 // Events lists a snapshot's log, oldest first.

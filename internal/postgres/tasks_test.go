@@ -227,3 +227,15 @@ func TestJobTotalsFollowEveryChange(t *testing.T) {
 	assert.Equal(t, domain.Total{Count: 3, Sized: 2, Bytes: 8}, got.Present)
 	assert.Equal(t, newest.EndedAt, got.NewestSnapshotAt)
 }
+
+func TestOnlyASingleDeleteTakesUpAForgottenSnapshot(t *testing.T) {
+	f := newFixture(t)
+	for _, status := range []domain.TaskStatus{"", "blocked"} {
+		id := f.in(status)
+		require.NoError(t, f.Store.ForgetSnapshot(t.Context(), job, id, "admin", ""))
+		assert.Equal(t, domain.ResultIgnored, f.enqueue(id, false))
+		f.retryNow(id)
+		assert.Equal(t, domain.SnapshotMissing, f.Get(id).Status)
+		assert.Equal(t, domain.ResultQueued, f.enqueue(id, true))
+	}
+}

@@ -110,5 +110,5 @@ func seeOne(ctx context.Context, target *storage.Target, paths []string) error {
 		}
 	}
 	return misconfigured("none of its newest snapshots is there, so this may not be its storage",
-		"Mount the storage. If the data is gone for good, forget the snapshots or the target.")
+		"Mount the storage. If the data is gone for good, forget the whole target and add it again.")
 }

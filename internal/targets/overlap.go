@@ -7,10 +7,14 @@ import (
 	"time"
 
 	"github.com/snapkeep/snapkeep/internal/domain"
+	"github.com/snapkeep/snapkeep/pkg/storage"
 )
 
-// resolveTimeout keeps one hung mount from holding up changes to other targets.
-const resolveTimeout = time.Second
+const (
+	// resolveTimeout keeps one hung mount from holding up changes to other targets.
+	resolveTimeout = time.Second
+	parentsTimeout = 5 * time.Second
+)
 
 // checkApart refuses a target that shares storage with another one or with Snapkeep itself: a
 // deletion on one could then remove what the other owns.
@@ -35,6 +39,48 @@ func (s *Service) checkApart(ctx context.Context, target domain.Target, existing
 		}
 	}
 	return nil
+}
+
+// checkParents looks for another target's identity file above the base. That finds a target which
+// holds this one under another name, such as a second host name or a served directory.
+func (s *Service) checkParents(ctx context.Context, target domain.Target) error {
+	reading, cancel := context.WithTimeout(ctx, parentsTimeout)
+	defer cancel()
+	above := target
+	if target.Type == domain.LocalDir {
+		above.Location = realLocation(ctx, target.Address)
+	}
+	for above.Location = parent(above.Address); above.Location != ""; above.Location = parent(above.Address) {
+		backend, err := s.backend(above)
+		if err != nil {
+			continue
+		}
+		identity, err := storage.ReadIdentity(reading, backend)
+		_ = backend.Close()
+		if err != nil { // most parents have none, and many cannot be read
+			continue
+		}
+		other, err := s.store.TargetByKey(ctx, domain.TargetKey(identity))
+		if err == nil && other.ID != target.ID {
+			return domain.Conflict("target_overlaps", "%s lies inside the target %s", target.Location, other.ID).At(locationField(target.Type))
+		} else if err != nil && !domain.ClassNotFound.Is(err) {
+			return err
+		}
+	}
+	return nil
+}
+
+// parent returns the location of the folder above, or "" at the top.
+func parent(address domain.Address) string {
+	above := strings.TrimSuffix(address.Location, "/")
+	above = above[:strings.LastIndexByte(above, '/')+1]
+	switch {
+	case address.Type == domain.LocalDir:
+		return strings.TrimSuffix(above, "/")
+	case strings.HasSuffix(above, "://"):
+		return ""
+	}
+	return above
 }
 
 // nested reports whether two locations are the same, or one lies inside the other.

@@ -69,6 +69,9 @@ func (s *Service) Add(ctx context.Context, actor domain.Actor, request NewTarget
 		err = admit(existing)
 	}
 	if err == nil && target.NodeID == domain.Hub {
+		err = s.checkParents(ctx, target)
+	}
+	if err == nil && target.NodeID == domain.Hub {
 		target.Identity, err = s.identify(ctx, target, request.Create)
 	}
 	if err == nil {
@@ -137,7 +140,7 @@ func (s *Service) checkMove(ctx context.Context, before, after domain.Target, co
 		return domain.Conflict("target_copied", "%s still shows this target too, so the new address may be a copy. "+
 			"Deletions would remove only the data at %s: confirm the copy if that is what you want", before.Location, after.Location).At("confirm_copy")
 	}
-	return nil
+	return s.checkParents(ctx, after)
 }
 
 // Remove drops a target without touching its storage. With forget it gives up on its snapshots.

@@ -31,6 +31,12 @@ func Identify(ctx context.Context, b Backend, create bool) (string, error) {
 	return identity, classified(err)
 }
 
+// ReadIdentity returns the identity of the storage, or ErrNoIdentity. It writes nothing.
+func ReadIdentity(ctx context.Context, b Backend) (string, error) {
+	identity, err := readIdentity(ctx, b)
+	return identity, classified(err)
+}
+
 // RestoreIdentity writes the target's identity file if none is there, and
 // succeeds if the right one is. It never creates the base.
 func (t *Target) RestoreIdentity(ctx context.Context) error {

@@ -48,7 +48,7 @@ func TestSweepMendsALostRetryNow(t *testing.T) {
 	h.Delete(id)
 	h.Await(id, domain.TaskRetrying)
 	stop()
-	_, err := h.Store.Requeue(t.Context(), []domain.RunID{id}, domain.Retryable, domain.EventRetryNow, domain.Note{})
+	_, err := h.Store.RetryNow(t.Context(), []domain.RunID{id}, domain.Note{})
 	require.NoError(t, err)
 
 	h.Go(deleter.New(h.Hub, h.Targets.Delete).Run)

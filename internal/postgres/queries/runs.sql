@@ -65,6 +65,9 @@ SELECT run_id FROM runs
 WHERE (status = 'running' OR index_due_at IS NOT NULL) AND (job_id = @job_id OR target_key = @target_key)
 ORDER BY run_id;
 
+-- name: RunningRunsOfTarget :many
+SELECT run_id FROM runs WHERE status = 'running' AND target_key = @target_key ORDER BY run_id;
+
 -- name: GiveUpRuns :exec
 UPDATE runs
 SET status = CASE WHEN status = 'running' THEN 'failed' ELSE status END,

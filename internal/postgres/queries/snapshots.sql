@@ -4,8 +4,8 @@ WITH run AS (
     UPDATE runs r SET index_due_at = NULL, index_error = '' WHERE r.run_id = @run_id AND r.index_due_at IS NOT NULL
     RETURNING r.run_id, r.ended_at, r.stored_bytes, r.job_id, r.node_id
 )
-INSERT INTO run_artifacts (run_id, ended_at, stored_bytes, job_id, node_id, target_type, target_node, target_key, paths)
-SELECT run_id, ended_at, stored_bytes, job_id, node_id, @target_type::text, @target_node::text, @target_key::text, @paths::text[]
+INSERT INTO run_artifacts (run_id, ended_at, stored_bytes, job_id, node_id, target_type, target_node, target_key, paths, status)
+SELECT run_id, ended_at, stored_bytes, job_id, node_id, @target_type::text, @target_node::text, @target_key::text, @paths::text[], @status::text
 FROM run;
 
 -- name: GetSnapshots :many
@@ -57,8 +57,15 @@ WHERE (job_id = @job_id OR target_key = @target_key) AND status <> 'deleted'
 ORDER BY run_id FOR NO KEY UPDATE;
 
 -- name: SampleSnapshotPaths :many
-SELECT paths FROM run_artifacts WHERE target_key = @target_key AND status IN ('present', 'deleting', 'error')
-ORDER BY status = 'present' DESC, ended_at DESC LIMIT @row_limit::int;
+SELECT known.path::text
+FROM (
+    SELECT a.paths[1] AS path, a.status = 'present' AS likely, a.ended_at AS at FROM run_artifacts a
+    WHERE a.target_key = @target_key AND a.status <> 'deleted'
+    UNION ALL
+    SELECT r.job_id || '/' || r.run_id::text || '/', false, r.started_at FROM runs r
+    WHERE r.target_key = @target_key AND (r.status = 'running' OR r.index_due_at IS NOT NULL)
+) known
+ORDER BY known.likely DESC, known.at DESC LIMIT @row_limit::int;
 
 -- name: ForgetSnapshots :exec
 WITH forgotten AS (

@@ -23,6 +23,7 @@ WITH queued AS (
     UPDATE artifact_delete_tasks t
     SET status = 'queued', due_at = now(), updated_at = now(), attempts = 0, hastened = true, error_kind = '', error = '', hint = ''
     WHERE t.run_id = ANY(@run_ids::uuid[]) AND t.status = ANY(@from_statuses::text[])
+      AND (NOT @only_recovered::boolean OR t.target_revision < (SELECT g.revision FROM targets g WHERE g.target_key = t.target_key))
     RETURNING t.run_id, t.target_node, t.target_key
 ), snapshots AS (
     UPDATE run_artifacts a SET status = 'deleting' FROM queued q WHERE a.run_id = q.run_id AND a.status <> 'deleting'

@@ -392,6 +392,30 @@ func (q *Queries) RunIsRetired(ctx context.Context, runID domain.RunID) (bool, e
 	return exists, err
 }
 
+const runningRunsOfTarget = `-- name: RunningRunsOfTarget :many
+SELECT run_id FROM runs WHERE status = 'running' AND target_key = $1 ORDER BY run_id
+`
+
+func (q *Queries) RunningRunsOfTarget(ctx context.Context, targetKey string) ([]domain.RunID, error) {
+	rows, err := q.db.Query(ctx, runningRunsOfTarget, targetKey)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []domain.RunID
+	for rows.Next() {
+		var run_id domain.RunID
+		if err := rows.Scan(&run_id); err != nil {
+			return nil, err
+		}
+		items = append(items, run_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const touchRun = `-- name: TouchRun :exec
 UPDATE runs SET seen_at = now() WHERE run_id = $1 AND status = 'running'
 `

@@ -108,11 +108,11 @@ func (q *Queries) GetSnapshots(ctx context.Context, runIds []domain.RunID) ([]Ge
 
 const indexRun = `-- name: IndexRun :exec
 WITH run AS (
-    UPDATE runs r SET index_due_at = NULL, index_error = '' WHERE r.run_id = $5 AND r.index_due_at IS NOT NULL
+    UPDATE runs r SET index_due_at = NULL, index_error = '' WHERE r.run_id = $6 AND r.index_due_at IS NOT NULL
     RETURNING r.run_id, r.ended_at, r.stored_bytes, r.job_id, r.node_id
 )
-INSERT INTO run_artifacts (run_id, ended_at, stored_bytes, job_id, node_id, target_type, target_node, target_key, paths)
-SELECT run_id, ended_at, stored_bytes, job_id, node_id, $1::text, $2::text, $3::text, $4::text[]
+INSERT INTO run_artifacts (run_id, ended_at, stored_bytes, job_id, node_id, target_type, target_node, target_key, paths, status)
+SELECT run_id, ended_at, stored_bytes, job_id, node_id, $1::text, $2::text, $3::text, $4::text[], $5::text
 FROM run
 `
 
@@ -121,6 +121,7 @@ type IndexRunParams struct {
 	TargetNode string
 	TargetKey  string
 	Paths      []string
+	Status     string
 	RunID      domain.RunID
 }
 
@@ -131,6 +132,7 @@ func (q *Queries) IndexRun(ctx context.Context, arg IndexRunParams) error {
 		arg.TargetNode,
 		arg.TargetKey,
 		arg.Paths,
+		arg.Status,
 		arg.RunID,
 	)
 	return err
@@ -309,23 +311,30 @@ func (q *Queries) LockUndeletedSnapshots(ctx context.Context, jobID string, targ
 }
 
 const sampleSnapshotPaths = `-- name: SampleSnapshotPaths :many
-SELECT paths FROM run_artifacts WHERE target_key = $1 AND status IN ('present', 'deleting', 'error')
-ORDER BY status = 'present' DESC, ended_at DESC LIMIT $2::int
+SELECT known.path::text
+FROM (
+    SELECT a.paths[1] AS path, a.status = 'present' AS likely, a.ended_at AS at FROM run_artifacts a
+    WHERE a.target_key = $1 AND a.status <> 'deleted'
+    UNION ALL
+    SELECT r.job_id || '/' || r.run_id::text || '/', false, r.started_at FROM runs r
+    WHERE r.target_key = $1 AND (r.status = 'running' OR r.index_due_at IS NOT NULL)
+) known
+ORDER BY known.likely DESC, known.at DESC LIMIT $2::int
 `
 
-func (q *Queries) SampleSnapshotPaths(ctx context.Context, targetKey string, rowLimit int) ([][]string, error) {
+func (q *Queries) SampleSnapshotPaths(ctx context.Context, targetKey string, rowLimit int) ([]string, error) {
 	rows, err := q.db.Query(ctx, sampleSnapshotPaths, targetKey, rowLimit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var items [][]string
+	var items []string
 	for rows.Next() {
-		var paths []string
-		if err := rows.Scan(&paths); err != nil {
+		var known_path string
+		if err := rows.Scan(&known_path); err != nil {
 			return nil, err
 		}
-		items = append(items, paths)
+		items = append(items, known_path)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err

@@ -329,24 +329,26 @@ WITH queued AS (
     UPDATE artifact_delete_tasks t
     SET status = 'queued', due_at = now(), updated_at = now(), attempts = 0, hastened = true, error_kind = '', error = '', hint = ''
     WHERE t.run_id = ANY($1::uuid[]) AND t.status = ANY($2::text[])
+      AND (NOT $3::boolean OR t.target_revision < (SELECT g.revision FROM targets g WHERE g.target_key = t.target_key))
     RETURNING t.run_id, t.target_node, t.target_key
 ), snapshots AS (
     UPDATE run_artifacts a SET status = 'deleting' FROM queued q WHERE a.run_id = q.run_id AND a.status <> 'deleting'
 ), events AS (
     INSERT INTO artifact_delete_events (run_id, kind, actor, message, fields)
-    SELECT run_id, $3::text, $4::text, $5::text, $6::jsonb FROM queued
+    SELECT run_id, $4::text, $5::text, $6::text, $7::jsonb FROM queued
 )
 SELECT q.run_id, q.target_node, coalesce(g.target_id, '')::text AS target_id
 FROM queued q LEFT JOIN targets g ON g.target_key = q.target_key
 `
 
 type RequeueTasksParams struct {
-	RunIDs       []domain.RunID
-	FromStatuses []string
-	Kind         string
-	Actor        string
-	Message      string
-	Fields       []byte
+	RunIDs        []domain.RunID
+	FromStatuses  []string
+	OnlyRecovered bool
+	Kind          string
+	Actor         string
+	Message       string
+	Fields        []byte
 }
 
 type RequeueTasksRow struct {
@@ -359,6 +361,7 @@ func (q *Queries) RequeueTasks(ctx context.Context, arg RequeueTasksParams) ([]R
 	rows, err := q.db.Query(ctx, requeueTasks,
 		arg.RunIDs,
 		arg.FromStatuses,
+		arg.OnlyRecovered,
 		arg.Kind,
 		arg.Actor,
 		arg.Message,
