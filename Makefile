@@ -3,10 +3,10 @@ TAGS := nomsgpack
 RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
 .DEFAULT_GOAL := help
-.PHONY: help run demo build test lint generate clean
+.PHONY: help run demo build test lint lint-js generate clean
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
 
 run: build ## Start the hub; ARGS="--listen :8420" passes flags
 	@$(if $(SNAPKEEP_DATABASE_URL)$(findstring --database-url,$(ARGS)),,tools/install-deps.sh run)
@@ -25,9 +25,13 @@ test: ## Run all tests; ARGS="-run Delete -v" passes flags
 	go test -tags $(TAGS) -count=1 -timeout 15m $(RACE) ./... $(ARGS)
 	go -C e2e test -tags $(TAGS) -count=1 -timeout 15m ./... $(ARGS)
 
-lint: bin/golangci-lint ## Run the linters on both modules
+lint: bin/golangci-lint lint-js ## Run the linters on both modules and the JavaScript
 	bin/golangci-lint run ./...
 	cd e2e && ../bin/golangci-lint run ./...
+
+lint-js: tools/node_modules/.package-lock.json ## Lint and type-check only the JavaScript; needs Node
+	tools/node_modules/.bin/oxlint --config tools/oxlint.json --deny-warnings --ignore-pattern third_party .
+	tools/node_modules/.bin/tsc --project tools/tsconfig.json
 
 generate: bin/sqlc bin/oapi-codegen ## Regenerate the code for the queries and the API
 	bin/sqlc generate -f internal/postgres/sqlc.yaml
@@ -35,7 +39,7 @@ generate: bin/sqlc bin/oapi-codegen ## Regenerate the code for the queries and t
 	bin/oapi-codegen -config services/api/rest/oapi-codegen.yaml schemas/openapi.yaml
 
 clean: ## Remove what was built; the hub's data stays
-	rm -rf bin dist
+	rm -rf bin dist tools/node_modules
 
 # The tools have a module outside go.work, so that they cannot raise the product's versions.
 bin/golangci-lint: TOOL = github.com/golangci/golangci-lint/v2/cmd/golangci-lint
@@ -43,3 +47,7 @@ bin/oapi-codegen: TOOL = github.com/oapi-codegen/oapi-codegen/v2/cmd/oapi-codege
 bin/sqlc: TOOL = github.com/sqlc-dev/sqlc/cmd/sqlc
 bin/golangci-lint bin/oapi-codegen bin/sqlc: tools/go.mod tools/go.sum
 	GOWORK=off CGO_ENABLED=0 go -C tools build -o ../$@ $(TOOL)
+
+tools/node_modules/.package-lock.json: tools/package.json tools/package-lock.json
+	@command -v npm >/dev/null || { echo "Linting the JavaScript needs Node 20.19 or newer, with npm." >&2; exit 1; }
+	cd tools && npm ci --no-audit --no-fund

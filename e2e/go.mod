@@ -3,9 +3,11 @@ module github.com/snapkeep/snapkeep/e2e
 go 1.26.0
 
 require (
+	github.com/go-rod/rod v0.116.2
 	github.com/google/uuid v1.6.0
 	github.com/snapkeep/snapkeep v0.0.0
 	github.com/stretchr/testify v1.12.1
+	github.com/ysmood/gson v0.7.3
 	go.yaml.in/yaml/v3 v3.0.6
 	golang.org/x/sys v0.50.0
 )

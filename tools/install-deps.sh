@@ -3,7 +3,7 @@
 # leaves no service started or enabled.
 #
 #   install-deps.sh run    what the hub needs: PostgreSQL
-#   install-deps.sh test   that, and the servers that the tests run
+#   install-deps.sh test   that, and the servers and the browser that the tests run
 set -eu
 
 say() { printf '%s\n' "$*" >&2; }
@@ -22,6 +22,9 @@ have_postgres() {
 	done
 	return 1
 }
+
+# The same names as in e2e/browser/browser.go.
+have_chromium() { have chromium || have chromium-browser || have google-chrome; }
 
 # want PACKAGE CHECK...: adds PACKAGE to $missing unless the check passes.
 want() {
@@ -45,6 +48,8 @@ find_missing() {
 	want rclone have rclone
 	want zstd have zstd
 	want lighttpd have lighttpd
+	# Homebrew has no formula for it, only a cask.
+	[ "$manager" = brew ] || want chromium have_chromium
 	case $manager in
 	apt-get)
 		want apache2-bin have apache2

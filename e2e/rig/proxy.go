@@ -18,9 +18,10 @@ import (
 	"github.com/snapkeep/snapkeep/internal/testenv"
 )
 
-// Proxy stands in front of a real WebDAV server, and passes on every request that meets no fault.
+// Proxy stands in front of a real server, and passes on every request that meets no fault.
 type Proxy struct {
-	DAV *testenv.DAV // the server, at the proxy's address
+	URL string
+	DAV *testenv.DAV // the WebDAV server, if it is one, at the proxy's address
 
 	server http.Handler
 	mu     sync.Mutex
@@ -40,13 +41,22 @@ type rule struct {
 	active context.Context
 }
 
-// StartProxy starts a proxy on loopback, which ends with the test.
+// StartProxy starts a proxy on loopback for a WebDAV server. It ends with the test.
 func StartProxy(t testing.TB, dav *testenv.DAV) *Proxy {
 	t.Helper()
-	upstream, err := url.Parse(dav.URL)
+	p := StartProxyTo(t, dav.URL)
+	p.DAV = new(*dav)
+	p.DAV.URL = p.URL + "/"
+	return p
+}
+
+// StartProxyTo does the same for any server, such as the hub.
+func StartProxyTo(t testing.TB, server string) *Proxy {
+	t.Helper()
+	upstream, err := url.Parse(server)
 	require.NoError(t, err)
 	transport := &http.Transport{MaxIdleConnsPerHost: 64}
-	p := &Proxy{DAV: new(*dav), server: &httputil.ReverseProxy{
+	p := &Proxy{server: &httputil.ReverseProxy{
 		Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(upstream); r.Out.Host = r.In.Host },
 		Transport: transport,
 		// The default handler logs every client that was killed.
@@ -60,7 +70,7 @@ func StartProxy(t testing.TB, dav *testenv.DAV) *Proxy {
 		front.Close()
 		transport.CloseIdleConnections()
 	})
-	p.DAV.URL = front.URL + "/"
+	p.URL = front.URL
 	return p
 }
 
