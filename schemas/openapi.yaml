@@ -6,14 +6,17 @@ info:
     A catalog of backup snapshots, and the one trusted place that deletes them.
 
     - Send `Authorization: Bearer TOKEN`. Each operation's `x-permission` says who may call it:
-      `any` (every role), `read` (viewer, operator, admin), `report` (reporter, operator, admin),
+      `public` (anyone), `any` (every role), `read` (viewer, operator, admin), `report` (reporter, operator, admin),
       `operate` (operator, admin) or `admin`.
+    - A browser sends its session cookie instead. Then every request but a GET, and any `public` one, needs the header
+      `X-Requested-With: snapkeep` and must not come from another origin: else 403 `cross_origin`.
     - Errors are RFC 9457 problems with a stable `code`. Unknown fields and query parameters are refused.
       A JSON body may hold 1 MiB.
     - Times are RFC 3339: any offset in, UTC out. What is unknown is null, never 0.
     - Lists are paged by key: pass `next_cursor` as `cursor` until it is null.
 security:
   - bearer: []
+  - session: []
 
 paths:
   /api/whoami:
@@ -26,6 +29,163 @@ paths:
         "200":
           description: The caller.
           content: {application/json: {schema: {$ref: "#/components/schemas/Caller"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/session:
+    post:
+      operationId: signIn
+      tags: [access]
+      x-permission: public
+      security: []
+      summary: Sign in
+      description: >-
+        401 `wrong_password`, also for an unknown name; 429 `too_many_attempts`, with `Retry-After`.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Credentials"}}}
+      responses:
+        "200":
+          description: The person, and their session cookie.
+          headers: {Set-Cookie: {required: true, schema: {type: string}}}
+          content: {application/json: {schema: {$ref: "#/components/schemas/User"}}}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: signOut
+      tags: [access]
+      x-permission: public
+      security: []
+      summary: Sign out
+      responses:
+        "204":
+          description: The session has ended, if there was one.
+          headers: {Set-Cookie: {required: true, schema: {type: string}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/session/link:
+    post:
+      operationId: useLink
+      tags: [access]
+      x-permission: public
+      security: []
+      summary: Set a password with a one-time link, and sign in
+      description: >-
+        400 `link_expired`, also for a link that was used or never existed.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/LinkUse"}}}
+      responses:
+        "200":
+          description: The person, and their session cookie.
+          headers: {Set-Cookie: {required: true, schema: {type: string}}}
+          content: {application/json: {schema: {$ref: "#/components/schemas/User"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/session/password:
+    put:
+      operationId: changePassword
+      tags: [access]
+      x-permission: any
+      summary: Change one's own password
+      description: >-
+        Ends the person's other sessions. 400 `wrong_password`; 409 `not_a_person` for a token; 429 `too_many_attempts`.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/PasswordChange"}}}
+      responses:
+        "204":
+          description: Changed.
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/users:
+    get:
+      operationId: listUsers
+      tags: [access]
+      x-permission: admin
+      summary: List people by name
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Cursor"
+      responses:
+        "200":
+          description: A page of people.
+          content: {application/json: {schema: {$ref: "#/components/schemas/UserList"}}}
+        default: {$ref: "#/components/responses/Problem"}
+    post:
+      operationId: createUser
+      tags: [access]
+      x-permission: admin
+      summary: Add a person
+      description: >-
+        409 `user_exists`.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/NewUser"}}}
+      responses:
+        "201":
+          description: The person, with a link unless a password was given.
+          content: {application/json: {schema: {$ref: "#/components/schemas/UserWithLink"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/users/{name}:
+    get:
+      operationId: getUser
+      tags: [access]
+      x-permission: admin
+      summary: Show a person
+      parameters:
+        - $ref: "#/components/parameters/UserName"
+      responses:
+        "200":
+          description: The person.
+          content: {application/json: {schema: {$ref: "#/components/schemas/User"}}}
+        default: {$ref: "#/components/responses/Problem"}
+    patch:
+      operationId: updateUser
+      tags: [access]
+      x-permission: admin
+      summary: Change a person's role
+      description: >-
+        Applies to their sessions at once. 409 `last_admin`.
+      parameters:
+        - $ref: "#/components/parameters/UserName"
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/UserChange"}}}
+      responses:
+        "200":
+          description: The person.
+          content: {application/json: {schema: {$ref: "#/components/schemas/User"}}}
+        default: {$ref: "#/components/responses/Problem"}
+    delete:
+      operationId: deleteUser
+      tags: [access]
+      x-permission: admin
+      summary: Remove a person
+      description: >-
+        Ends their sessions. Tokens that they created stay. 409 `last_admin`.
+      parameters:
+        - $ref: "#/components/parameters/UserName"
+      responses:
+        "204":
+          description: Removed.
+        default: {$ref: "#/components/responses/Problem"}
+
+  /api/users/{name}/reset:
+    post:
+      operationId: resetPassword
+      tags: [access]
+      x-permission: admin
+      summary: Reset a person's password
+      description: >-
+        Ends their old password, their sessions and their earlier links.
+      parameters:
+        - $ref: "#/components/parameters/UserName"
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/PasswordReset"}}}
+      responses:
+        "200":
+          description: The person, with a link unless a password was given.
+          content: {application/json: {schema: {$ref: "#/components/schemas/UserWithLink"}}}
         default: {$ref: "#/components/responses/Problem"}
 
   /api/tokens:
@@ -646,6 +806,7 @@ paths:
 components:
   securitySchemes:
     bearer: {type: http, scheme: bearer}
+    session: {type: apiKey, in: cookie, name: snapkeep_session}
 
   responses:
     Problem:
@@ -657,6 +818,7 @@ components:
     JobID: {name: job_id, in: path, required: true, schema: {$ref: "#/components/schemas/ID"}}
     RunID: {name: run_id, in: path, required: true, description: A UUID; case is ignored., schema: {type: string}}
     TokenID: {name: token_id, in: path, required: true, schema: {type: string, maxLength: 64}}
+    UserName: {name: name, in: path, required: true, schema: {$ref: "#/components/schemas/UserName"}}
     FileName:
       name: name
       in: path
@@ -688,6 +850,15 @@ components:
     Role:
       type: string
       enum: [viewer, reporter, operator, admin]
+    UserName:
+      type: string
+      description: Up to 100 of a-z, 0-9 and `-_.@+`, starting with a letter or digit. Case and the space around it are ignored.
+    UserRole:
+      type: string
+      enum: [viewer, operator, admin]
+    Password:
+      type: string
+      description: 8 to 1,000 characters.
     TargetType:
       type: string
       enum: [local_dir, webdav]
@@ -722,6 +893,72 @@ components:
         name: {type: string, description: As it appears in logs.}
         role: {$ref: "#/components/schemas/Role"}
         job_id: {type: string, nullable: true}
+    Credentials:
+      type: object
+      additionalProperties: false
+      required: [name, password]
+      properties:
+        name: {type: string}
+        password: {type: string}
+    LinkUse:
+      type: object
+      additionalProperties: false
+      required: [token, password]
+      properties:
+        token: {type: string, description: The link's `token` parameter.}
+        password: {$ref: "#/components/schemas/Password"}
+    PasswordChange:
+      type: object
+      additionalProperties: false
+      required: [current_password, password]
+      properties:
+        current_password: {type: string}
+        password: {$ref: "#/components/schemas/Password"}
+    PasswordReset:
+      type: object
+      additionalProperties: false
+      properties:
+        password: {$ref: "#/components/schemas/Password"}
+    NewUser:
+      type: object
+      additionalProperties: false
+      required: [name, role]
+      properties:
+        name: {$ref: "#/components/schemas/UserName"}
+        role: {$ref: "#/components/schemas/UserRole"}
+        password: {$ref: "#/components/schemas/Password"}
+    UserChange:
+      type: object
+      additionalProperties: false
+      required: [role]
+      properties:
+        role: {$ref: "#/components/schemas/UserRole"}
+    User:
+      type: object
+      required: [name, role, has_password, created_at, last_sign_in_at]
+      properties:
+        name: {type: string}
+        role: {$ref: "#/components/schemas/UserRole"}
+        has_password: {type: boolean}
+        created_at: {type: string, format: date-time}
+        last_sign_in_at: {type: string, format: date-time, nullable: true}
+    UserWithLink:
+      type: object
+      required: [name, role, has_password, created_at, last_sign_in_at, link]
+      properties:
+        name: {type: string}
+        role: {$ref: "#/components/schemas/UserRole"}
+        has_password: {type: boolean}
+        created_at: {type: string, format: date-time}
+        last_sign_in_at: {type: string, format: date-time, nullable: true}
+        link: {type: string, nullable: true, description: "Sets the password, once, within 24 hours. It is in this reply only."}
+    UserList:
+      type: object
+      required: [items, next_cursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/User"}}
+        next_cursor: {type: string, nullable: true}
+
     NewToken:
       type: object
       additionalProperties: false

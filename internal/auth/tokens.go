@@ -22,11 +22,12 @@ const minAdminToken = 32
 type Service struct {
 	store     *postgres.Store
 	adminHash []byte
+	hashing   chan struct{} // holds one value for each password that is being hashed
 }
 
 // New returns a Service that accepts adminToken, unless it is empty, beside the stored tokens.
 func New(store *postgres.Store, adminToken string) (*Service, error) {
-	s := &Service{store: store}
+	s := &Service{store: store, hashing: make(chan struct{}, maxHashing)}
 	if adminToken == "" {
 		return s, nil
 	}

@@ -1,8 +1,12 @@
 package domain
 
-import "time"
+import (
+	"regexp"
+	"strings"
+	"time"
+)
 
-// Role is what a token may do.
+// Role is what a person or a token may do.
 type Role string
 
 // The roles.
@@ -18,6 +22,7 @@ type Permission string
 
 // The permissions.
 const (
+	PermitPublic  Permission = "public" // needs no caller at all
 	PermitAny     Permission = "any"
 	PermitRead    Permission = "read"
 	PermitReport  Permission = "report"
@@ -28,7 +33,7 @@ const (
 // Can reports whether the role has the permission.
 func (r Role) Can(p Permission) bool {
 	switch p {
-	case PermitAny:
+	case PermitPublic, PermitAny:
 		return true
 	case PermitRead:
 		return r == RoleViewer || r.Can(PermitOperate)
@@ -46,7 +51,8 @@ func (r Role) Can(p Permission) bool {
 type Actor struct {
 	Name  string // as it appears in logs, such as "token:nightly"
 	Role  Role
-	JobID JobID // the only job of a limited reporter
+	JobID JobID  // the only job of a limited reporter
+	User  string // the person who is signed in; empty for a token
 }
 
 // Scheduler is the name under which periodic work is logged.
@@ -69,4 +75,27 @@ type Token struct {
 	ExpiresAt *time.Time
 	CreatedAt time.Time
 	CreatedBy string
+}
+
+// User is a person who can sign in.
+type User struct {
+	Name         string
+	Role         Role
+	HasPassword  bool
+	CreatedAt    time.Time
+	LastSignInAt *time.Time
+}
+
+// Actor returns the user as the maker of a request.
+func (u User) Actor() Actor { return Actor{Name: "user:" + u.Name, Role: u.Role, User: u.Name} }
+
+var userNamePattern = regexp.MustCompile(`^[a-z0-9][a-z0-9_.@+-]{0,99}$`)
+
+// ParseUserName returns a name as it is stored: in lower case, without the space around it.
+func ParseUserName(text string) (string, error) {
+	name := strings.ToLower(strings.TrimSpace(text))
+	if !userNamePattern.MatchString(name) {
+		return name, Invalid("name", "must be 1 to 100 of a-z, 0-9 and - _ . @ +, and start with a letter or digit")
+	}
+	return name, nil
 }

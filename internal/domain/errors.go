@@ -5,6 +5,7 @@ package domain
 import (
 	"errors"
 	"fmt"
+	"time"
 )
 
 // Class says whose fault an Error is. The HTTP edge turns it into a status.
@@ -20,6 +21,7 @@ const (
 	ClassTooLarge
 	ClassStorage
 	ClassUnavailable
+	ClassTooMany
 )
 
 // Error is a refusal that is safe to show to the caller. Any other error is not.
@@ -28,6 +30,8 @@ type Error struct {
 	Code   string // stable, for programs
 	Field  string // the input at fault, if there is one
 	Detail string
+
+	RetryAfter time.Duration // how long a refusal of ClassTooMany lasts
 }
 
 func (e *Error) Error() string { return e.Detail }

@@ -42,6 +42,7 @@ func Log(log *slog.Logger, next http.Handler) http.Handler {
 		}
 		// The query is left out: it may hold a secret.
 		attrs := []any{"request_id", n.id, "method", r.Method, "path", r.URL.Path, "status", recorder.status, "took", time.Since(start).Round(time.Microsecond)}
+		attrs = append(attrs, "client", Client(r))
 		if n.actor != "" {
 			attrs = append(attrs, "actor", n.actor)
 		}

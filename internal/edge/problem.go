@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"strconv"
+	"time"
 
 	"github.com/snapkeep/snapkeep/internal/domain"
 	"github.com/snapkeep/snapkeep/internal/postgres"
@@ -20,6 +22,8 @@ type Problem struct {
 	Code   string `json:"code"`
 	Detail string `json:"detail"`
 	Field  string `json:"field,omitempty"`
+
+	retryAfter time.Duration
 }
 
 var statusOf = map[domain.Class]int{
@@ -31,13 +35,14 @@ var statusOf = map[domain.Class]int{
 	domain.ClassTooLarge:        http.StatusRequestEntityTooLarge,
 	domain.ClassStorage:         http.StatusBadGateway,
 	domain.ClassUnavailable:     http.StatusServiceUnavailable,
+	domain.ClassTooMany:         http.StatusTooManyRequests,
 }
 
 // ProblemOf says what the caller may know of an error. The rest goes to the request's log line.
 func ProblemOf(ctx context.Context, err error) Problem {
 	noteOf(ctx).err = err
 	if refusal, ok := errors.AsType[*domain.Error](err); ok {
-		return Problem{Status: statusOf[refusal.Class], Code: refusal.Code, Detail: refusal.Detail, Field: refusal.Field}
+		return Problem{Status: statusOf[refusal.Class], Code: refusal.Code, Detail: refusal.Detail, Field: refusal.Field, retryAfter: refusal.RetryAfter}
 	}
 	if postgres.Unavailable(err) || ctx.Err() != nil {
 		return Problem{Status: http.StatusServiceUnavailable, Code: "database_unavailable", Detail: "PostgreSQL does not answer: try again shortly"}
@@ -54,6 +59,8 @@ func (p Problem) Write(w http.ResponseWriter) {
 		w.Header().Set("WWW-Authenticate", `Bearer realm="snapkeep"`)
 	case http.StatusServiceUnavailable:
 		w.Header().Set("Retry-After", "1")
+	case http.StatusTooManyRequests:
+		w.Header().Set("Retry-After", strconv.Itoa(int(p.retryAfter.Seconds())))
 	}
 	w.WriteHeader(p.Status)
 	_ = json.NewEncoder(w).Encode(p) // the caller may be gone

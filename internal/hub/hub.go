@@ -25,6 +25,7 @@ type Config struct {
 	DataDir     string
 	SecretKey   string
 	AdminToken  string
+	PublicURL   string // an origin, or empty
 
 	Retry          domain.Backoff
 	MaxAttempts    int

@@ -77,6 +77,42 @@ CREATE TABLE tokens (
     created_by text NOT NULL
 );
 
+CREATE TABLE users (
+    name            text COLLATE "C" PRIMARY KEY,
+    role            text NOT NULL,
+    -- Empty until the password is set, and after a reset.
+    password_hash   text NOT NULL DEFAULT '',
+    had_password    boolean NOT NULL DEFAULT false,
+    -- Where the user last signed in from, newest first.
+    known_addresses text[] NOT NULL DEFAULT '{}',
+    last_sign_in_at timestamptz,
+    created_at      timestamptz NOT NULL DEFAULT now()
+);
+
+-- One-time links that set a password. A user may have several, because each process prints its own.
+CREATE TABLE password_links (
+    hash       bytea PRIMARY KEY,
+    user_name  text COLLATE "C" NOT NULL REFERENCES users ON DELETE CASCADE,
+    expires_at timestamptz NOT NULL
+);
+
+CREATE TABLE sessions (
+    hash       bytea PRIMARY KEY,
+    user_name  text COLLATE "C" NOT NULL REFERENCES users ON DELETE CASCADE,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    seen_at    timestamptz NOT NULL DEFAULT now()
+);
+
+-- Recent passwords that were wrong, or are still being checked. The name is hashed, because people
+-- type their password there by mistake.
+CREATE TABLE password_guesses (
+    name_hash bytea NOT NULL,
+    address   text NOT NULL,
+    at        timestamptz NOT NULL DEFAULT now()
+);
+CREATE INDEX password_guesses_by_name ON password_guesses (name_hash);
+CREATE INDEX password_guesses_by_address ON password_guesses (address);
+
 CREATE TABLE runs (
     run_id          uuid PRIMARY KEY,
     job_id          text COLLATE "C" NOT NULL REFERENCES jobs ON DELETE CASCADE,

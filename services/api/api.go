@@ -84,6 +84,11 @@ func fail(c *gin.Context, err error) {
 
 type actorKey struct{}
 
+// requestOf returns the request that a handler serves.
+func requestOf(ctx context.Context) *http.Request {
+	return ctx.Value(gin.ContextRequestKey).(*http.Request)
+}
+
 // actorOf returns the caller that the guard let in.
 func actorOf(ctx context.Context) domain.Actor {
 	actor, _ := ctx.Value(actorKey{}).(domain.Actor)

@@ -49,6 +49,7 @@ func newGuard(service *auth.Service) (*guard, error) {
 	pattern := strings.NewReplacer("{", ":", "}", "")
 	for path, item := range spec.Paths.Map() {
 		for method, operation := range item.Operations() {
+			operation.Security = nil
 			g.routes[method+" "+pattern.Replace(path)] = &routers.Route{Spec: spec, Path: path, PathItem: item, Method: method, Operation: operation}
 		}
 	}

@@ -1,6 +1,6 @@
-// Package scheduler does the periodic work: republishing due tasks, checking targets, indexing runs
-// and timing them out. Any number of schedulers may run, because each piece of work is claimed in
-// PostgreSQL. It may import internal and pkg, and no other service.
+// Package scheduler does the periodic work: republishing due tasks, checking targets, indexing runs,
+// timing them out, and pruning sessions. Any number of schedulers may run, because each piece of work
+// is claimed in PostgreSQL. It may import internal and pkg, and no other service.
 package scheduler
 
 import (
@@ -25,6 +25,7 @@ func Run(ctx context.Context, h *hub.Hub) {
 		"target checks":  func(ctx context.Context) error { return checkTargets(ctx, h, &all) },
 		"indexing":       h.Catalog.IndexPending,
 		"run timeouts":   h.Catalog.FailSilentRuns,
+		"old sessions":   h.Auth.Prune,
 	} {
 		all.Go(func() { repeat(ctx, h, name, work) })
 	}

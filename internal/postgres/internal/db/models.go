@@ -117,3 +117,13 @@ type Token struct {
 	CreatedAt time.Time
 	CreatedBy string
 }
+
+type User struct {
+	Name           string
+	Role           string
+	PasswordHash   string
+	HadPassword    bool
+	KnownAddresses []string
+	LastSignInAt   *time.Time
+	CreatedAt      time.Time
+}

@@ -1,0 +1,62 @@
+package api
+
+import (
+	"context"
+
+	"github.com/snapkeep/snapkeep/internal/domain"
+	"github.com/snapkeep/snapkeep/internal/edge"
+	"github.com/snapkeep/snapkeep/services/api/rest"
+)
+
+func (s server) ListUsers(ctx context.Context, r rest.ListUsersRequestObject) (rest.ListUsersResponseObject, error) {
+	page, err := s.Store.Users(ctx, pageOf(r.Params.Limit, r.Params.Cursor))
+	return rest.ListUsers200JSONResponse{Items: domain.Map(page.Items, toUser), NextCursor: orNull(page.Next)}, err
+}
+
+func (s server) CreateUser(ctx context.Context, r rest.CreateUserRequestObject) (rest.CreateUserResponseObject, error) {
+	user, link, err := s.Auth.AddUser(ctx, actorOf(ctx), r.Body.Name, domain.Role(r.Body.Role), r.Body.Password)
+	return rest.CreateUser201JSONResponse(toUserWithLink(ctx, user, link)), err
+}
+
+func (s server) GetUser(ctx context.Context, r rest.GetUserRequestObject) (rest.GetUserResponseObject, error) {
+	name, err := domain.ParseUserName(r.Name)
+	if err != nil {
+		return nil, err
+	}
+	user, err := s.Store.User(ctx, name)
+	return rest.GetUser200JSONResponse(toUser(user)), err
+}
+
+func (s server) UpdateUser(ctx context.Context, r rest.UpdateUserRequestObject) (rest.UpdateUserResponseObject, error) {
+	name, err := domain.ParseUserName(r.Name)
+	if err != nil {
+		return nil, err
+	}
+	user, err := s.Store.SetUserRole(ctx, actorOf(ctx).Name, name, domain.Role(r.Body.Role))
+	return rest.UpdateUser200JSONResponse(toUser(user)), err
+}
+
+func (s server) DeleteUser(ctx context.Context, r rest.DeleteUserRequestObject) (rest.DeleteUserResponseObject, error) {
+	name, err := domain.ParseUserName(r.Name)
+	if err != nil {
+		return nil, err
+	}
+	return rest.DeleteUser204Response{}, s.Store.DeleteUser(ctx, actorOf(ctx).Name, name)
+}
+
+func (s server) ResetPassword(ctx context.Context, r rest.ResetPasswordRequestObject) (rest.ResetPasswordResponseObject, error) {
+	user, link, err := s.Auth.ResetPassword(ctx, actorOf(ctx), r.Name, optional(r.Body).Password)
+	return rest.ResetPassword200JSONResponse(toUserWithLink(ctx, user, link)), err
+}
+
+func toUser(u domain.User) rest.User {
+	return rest.User{Name: u.Name, Role: rest.UserRole(u.Role), HasPassword: u.HasPassword, CreatedAt: u.CreatedAt, LastSignInAt: u.LastSignInAt}
+}
+
+func toUserWithLink(ctx context.Context, u domain.User, token string) rest.UserWithLink {
+	user := rest.UserWithLink{Name: u.Name, Role: rest.UserRole(u.Role), HasPassword: u.HasPassword, CreatedAt: u.CreatedAt, LastSignInAt: u.LastSignInAt}
+	if token != "" {
+		user.Link = new(edge.Link(edge.Origin(requestOf(ctx)), token))
+	}
+	return user
+}
