@@ -10,6 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/snapkeep/snapkeep/internal/domain"
 )
 
 var (
@@ -78,6 +80,15 @@ func parseID(arg string) (string, error) {
 		return "", fmt.Errorf("%q is not an id: use up to 64 of a-z, 0-9, - and _, starting with a letter or digit", arg)
 	}
 	return id, nil
+}
+
+// parseUser does for a person's name what parseID does for an id.
+func parseUser(arg string) (string, error) {
+	name, err := domain.ParseUserName(arg)
+	if err != nil {
+		return "", fmt.Errorf("%.120q is not a user's %w", arg, err)
+	}
+	return name, nil
 }
 
 // parseRun takes only whole ids: a prefix that is unique today may name another snapshot tomorrow.

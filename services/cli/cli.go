@@ -1,5 +1,5 @@
 // Package cli holds snapkeep's client commands, one file per subject. It talks to the API only, and
-// may import pkg/client and internal/{archive,datadir,settings}.
+// may import pkg/client and internal/{archive,datadir,domain,settings}.
 //
 // Results go to standard output; questions, progress and warnings go to standard error.
 package cli
@@ -32,7 +32,7 @@ func Commands() []*cobra.Command {
 	s := &session{}
 	commands := []*cobra.Command{
 		s.targetsCommand(), s.jobsCommand(), s.backupCommand(), s.runsCommand(),
-		s.snapshotsCommand(), s.deletionsCommand(), s.tokensCommand(),
+		s.snapshotsCommand(), s.deletionsCommand(), s.tokensCommand(), s.usersCommand(),
 	}
 	for _, cmd := range commands {
 		flags := cmd.PersistentFlags()

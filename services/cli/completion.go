@@ -78,6 +78,11 @@ func (s *session) tokenChoices(ctx context.Context) []string {
 	return describe(list, func(t client.Token) (string, string) { return t.ID, t.Name })
 }
 
+func (s *session) userChoices(ctx context.Context) []string {
+	list, _ := s.users(ctx, window{})
+	return describe(list, func(u client.User) (string, string) { return u.Name, string(u.Role) })
+}
+
 func (s *session) runChoices(ctx context.Context) []string {
 	list, _ := s.runs(ctx, client.ListRunsParams{}, window{limit: new(maxPage)})
 	return describe(list, func(r client.Run) (string, string) { return r.RunID, r.JobID + " " + when(&r.StartedAt) })

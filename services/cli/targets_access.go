@@ -14,6 +14,8 @@ import (
 	"github.com/snapkeep/snapkeep/pkg/client"
 )
 
+const targetPrompt = "Password of the target: "
+
 // accessFlags say how the hub reaches a target. No flag takes the password itself, which would
 // show in the list of processes.
 type accessFlags struct {
@@ -76,9 +78,9 @@ func (s *session) readPassword(ctx context.Context, a *accessFlags, access clien
 	case access.Password != nil:
 		return access.Password, nil
 	case a.passwordFile != nil:
-		return s.readPasswordFile(ctx, *a.passwordFile)
+		return s.readPasswordFile(ctx, *a.passwordFile, targetPrompt)
 	case a.passwordStdin:
-		return s.readPasswordFile(ctx, "-")
+		return s.readPasswordFile(ctx, "-", targetPrompt)
 	case a.askPassword:
 		return s.promptPassword(ctx)
 	case access.Username != nil && *access.Username == "":
@@ -101,9 +103,10 @@ func (s *session) readPassword(ctx context.Context, a *accessFlags, access clien
 	return nil, nil
 }
 
-func (s *session) readPasswordFile(ctx context.Context, path string) (*string, error) {
+func (s *session) readPasswordFile(ctx context.Context, path, prompt string) (*string, error) {
 	if path == "-" && isTerminal(s.stdin) {
-		return s.promptPassword(ctx)
+		password, err := s.askPassword(ctx, prompt)
+		return &password, err
 	}
 	content, err := s.readFile(ctx, path)
 	if err != nil {
@@ -126,7 +129,7 @@ func (s *session) promptPassword(ctx context.Context) (*string, error) {
 	if !isTerminal(s.stdin) {
 		return nil, exitf(exitUsage, "there is no terminal to ask for the password on: use --password-file, --password-stdin or SNAPKEEP_TARGET_PASSWORD")
 	}
-	password, err := s.askPassword(ctx, "Password of the target: ")
+	password, err := s.askPassword(ctx, targetPrompt)
 	return &password, err
 }
 

@@ -28,7 +28,7 @@ func (s *session) tokensAdd() *cobra.Command {
   viewer    reads
   reporter  only makes backups, so a compromised machine cannot delete or overwrite any
   operator  reads, makes backups and deletes snapshots
-  admin     also manages targets, jobs and tokens`,
+  admin     also manages targets, jobs, people and tokens`,
 		Example:           "  snapkeep tokens add web1 --role reporter --job shop-db > web1.token\n  snapkeep tokens add audit --role viewer --expires 30d",
 		Args:              positional(1, parseText),
 		ValidArgsFunction: cobra.NoFileCompletions,

@@ -2,14 +2,16 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/snapkeep/snapkeep/internal/hub"
+	"github.com/snapkeep/snapkeep/internal/auth"
 	"github.com/snapkeep/snapkeep/internal/settings"
 	"github.com/snapkeep/snapkeep/pkg/client"
 	"github.com/snapkeep/snapkeep/services/cli"
@@ -40,8 +42,9 @@ func demoCommand() *cobra.Command {
 				return err
 			}
 			o.DataDir, o.logLevel = filepath.Join(dir, "data"), slog.LevelError
-			return serve(cmd.Context(), o, func(ctx context.Context, h *hub.Hub, url string) error {
-				return showDemo(ctx, cmd, h, url, dir)
+			o.adminPassword = strings.ToLower(rand.Text()[:12])
+			return serve(cmd.Context(), o, func(ctx context.Context, up started) error {
+				return showDemo(ctx, cmd, up, o.adminPassword, dir)
 			})
 		},
 	}
@@ -49,8 +52,8 @@ func demoCommand() *cobra.Command {
 	return cmd
 }
 
-func showDemo(ctx context.Context, cmd *cobra.Command, h *hub.Hub, url, dir string) error {
-	api, err := client.New(url, h.Config.AdminToken)
+func showDemo(ctx context.Context, cmd *cobra.Command, up started, password, dir string) error {
+	api, err := client.New(up.url(), up.Config.AdminToken)
 	if err != nil {
 		return err
 	}
@@ -67,14 +70,19 @@ func showDemo(ctx context.Context, cmd *cobra.Command, h *hub.Hub, url, dir stri
 	cmd.Printf(`
 Another deletion is retrying, because the WebDAV server says that its folder is locked.
 
-The demo is listening on %s until you press Ctrl-C. In another terminal:
+The demo is listening on %s until you press Ctrl-C. Open it in a browser, and sign in:
 
-  export SNAPKEEP_DATA_DIR=%s
+    User:      %[5]s
+    Password:  %[6]s
+
+Or, in another terminal:
+
+  export SNAPKEEP_DATA_DIR=%[2]s
   %[3]s jobs list
   %[3]s snapshots list photos
   %[3]s deletions log %[4]s
 
-`, url, shellWord(h.Config.DataDir), program(), scene.Retrying)
+`, up.url(), shellWord(up.Config.DataDir), program(), scene.Retrying, auth.FirstUser, password)
 	<-ctx.Done()
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"net/netip"
 	"os"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 
 	"github.com/snapkeep/snapkeep/internal/auth"
 	"github.com/snapkeep/snapkeep/internal/domain"
+	"github.com/snapkeep/snapkeep/internal/edge"
 	"github.com/snapkeep/snapkeep/internal/hub"
 	"github.com/snapkeep/snapkeep/internal/seal"
 	"github.com/snapkeep/snapkeep/internal/settings"
@@ -34,6 +36,10 @@ type options struct {
 	roles    []role
 	logLevel slog.Level
 	logJSON  bool
+
+	adminPassword   string
+	proxies         []netip.Prefix
+	tlsCert, tlsKey string
 }
 
 func defaultOptions() options {
@@ -43,6 +49,14 @@ func defaultOptions() options {
 func (o *options) bind(flags *pflag.FlagSet) {
 	flags.SortFlags = false
 	flags.StringVar(&o.listen, "listen", o.listen, "`address` to serve HTTP on")
+	flags.StringVar(&o.PublicURL, "public-url", "", "`URL` at which people reach the hub, such as https://snapkeep.example.org")
+	flags.Func("trusted-proxies", "`list` of addresses and networks whose X-Forwarded-For and X-Forwarded-Proto count", func(text string) error {
+		networks, err := edge.ParseProxies(text)
+		o.proxies = append(o.proxies, networks...)
+		return err
+	})
+	flags.StringVar(&o.tlsCert, "tls-cert", "", "serve HTTPS with the PEM certificate chain in `file`, which is read again when it changes")
+	flags.StringVar(&o.tlsKey, "tls-key", "", "`file` with the certificate's private key")
 	flags.StringVar(&o.DataDir, "data-dir", "", "`directory` for the embedded servers and generated secrets (default /var/lib/snapkeep for root, else ~/.local/share/snapkeep)")
 	flags.StringVar(&o.DatabaseURL, "database-url", "", "`URL` of PostgreSQL (default: a private one)")
 	flags.StringVar(&o.NATS.URL, "nats-url", "", "`URLs` of NATS with JetStream, separated by commas (default: in this process)")
@@ -64,11 +78,12 @@ func (o *options) bind(flags *pflag.FlagSet) {
 
 // load adds the environment to the parsed flags, and checks the result.
 func (o *options) load(flags *pflag.FlagSet) error {
-	var keyErr, tokenErr error
+	var keyErr, tokenErr, passwordErr error
 	// Secrets have no flags, because other users can read a command line.
 	o.SecretKey, keyErr = settings.Lookup("secret-key")
 	o.AdminToken, tokenErr = settings.Lookup("admin-token")
-	if err := errors.Join(keyErr, tokenErr, settings.Apply(flags)); err != nil {
+	o.adminPassword, passwordErr = settings.Lookup("admin-password")
+	if err := errors.Join(keyErr, tokenErr, passwordErr, settings.Apply(flags)); err != nil {
 		return err
 	}
 	o.Retry.Max = max(o.Retry.Max, o.Retry.Base)
@@ -76,7 +91,7 @@ func (o *options) load(flags *pflag.FlagSet) error {
 }
 
 // check finds mistakes before anything is started or written.
-func (o *options) check() error {
+func (o *options) check() (err error) {
 	const minLease = 100 * time.Millisecond
 	// net.Listen would take an empty address for every interface.
 	_, _, listenErr := net.SplitHostPort(o.listen)
@@ -89,13 +104,30 @@ func (o *options) check() error {
 		return errors.New("--max-attempts must lie between 1 and 1000000")
 	case o.Lease < minLease:
 		return fmt.Errorf("--lease must be at least %s", minLease)
+	case (o.tlsCert == "") != (o.tlsKey == ""):
+		return errors.New("--tls-cert and --tls-key need each other")
+	}
+	if o.PublicURL != "" {
+		if o.PublicURL, err = edge.ParseOrigin(o.PublicURL); err != nil {
+			return fmt.Errorf("--public-url %w", err)
+		}
+	}
+	if o.tlsCert != "" {
+		if _, err := loadKeyPair(o.tlsCert, o.tlsKey); err != nil {
+			return err
+		}
+	}
+	if o.adminPassword != "" {
+		if err := auth.CheckPassword("SNAPKEEP_ADMIN_PASSWORD", o.adminPassword); err != nil {
+			return err
+		}
 	}
 	if o.SecretKey != "" {
 		if _, err := seal.ParseKey(o.SecretKey); err != nil {
 			return err
 		}
 	}
-	_, err := auth.New(nil, o.AdminToken) // only checks the token
+	_, err = auth.New(nil, o.AdminToken) // only checks the token
 	return err
 }
 

@@ -3,16 +3,12 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
-	"log/slog"
-	"net"
 	"net/http"
 	"os"
 	"os/signal"
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -26,27 +22,32 @@ import (
 	"github.com/snapkeep/snapkeep/services/scheduler"
 )
 
-// shutdownGrace is how long requests may go on after a signal.
-const shutdownGrace = 5 * time.Second
+// started is a hub that is up.
+type started struct {
+	*hub.Hub
+	*listeners
+	adminLink string // sets the admin's password, while there is none
+}
 
 func serveCommand() *cobra.Command {
 	o := defaultOptions()
 	cmd := &cobra.Command{
 		Use:   "serve",
-		Short: "Run the hub: API, deleters and scheduler",
+		Short: "Run the hub: web UI, API, deleters and scheduler",
 		Long: `Run the hub. With no flags it runs everything, on a private PostgreSQL and an embedded NATS.
 
-Each flag is also a variable: --data-dir is SNAPKEEP_DATA_DIR. SNAPKEEP_SECRET_KEY and
-SNAPKEEP_ADMIN_TOKEN have no flag. Add _FILE to a variable's name to read it from a file.`,
+Each flag is also a variable: --data-dir is SNAPKEEP_DATA_DIR. SNAPKEEP_SECRET_KEY, SNAPKEEP_ADMIN_TOKEN
+and SNAPKEEP_ADMIN_PASSWORD have no flag. Add _FILE to a variable's name to read it from a file.`,
 		Example: `  snapkeep serve
+  snapkeep serve --public-url https://snapkeep.example.org --trusted-proxies 127.0.0.1
   snapkeep serve --roles deleter --database-url postgres://db/snapkeep --nats-url nats://broker`,
 		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := o.load(cmd.Flags()); err != nil {
 				return cli.Usage(err)
 			}
-			return serve(cmd.Context(), o, func(_ context.Context, h *hub.Hub, url string) error {
-				return welcome(cmd.OutOrStdout(), o, h, url)
+			return serve(cmd.Context(), o, func(_ context.Context, up started) error {
+				return welcome(cmd.OutOrStdout(), o, up)
 			})
 		},
 	}
@@ -55,7 +56,7 @@ SNAPKEEP_ADMIN_TOKEN have no flag. Add _FILE to a variable's name to read it fro
 }
 
 // serve runs the roles until ctx ends. It calls ready once they are up.
-func serve(ctx context.Context, o options, ready func(ctx context.Context, h *hub.Hub, url string) error) (err error) {
+func serve(ctx context.Context, o options, ready func(context.Context, started) error) (err error) {
 	defer func() {
 		if ctx.Err() != nil && errors.Is(err, context.Canceled) {
 			err = nil // asked to stop while starting
@@ -69,13 +70,12 @@ func serve(ctx context.Context, o options, ready func(ctx context.Context, h *hu
 		return err
 	}
 	defer func() { err = errors.Join(err, local.close()) }()
-	listener, err := net.Listen("tcp", o.listen)
+	ports, err := listen(o, log)
 	if err != nil {
-		return fmt.Errorf("%w: choose another address with --listen", err)
+		return err
 	}
-	defer func() { _ = listener.Close() }()
-	url := localURL(listener)
-	if err := local.start(ctx, &o, url, log); err != nil {
+	defer ports.close()
+	if err := local.start(ctx, &o, ports.localURL(), log); err != nil {
 		return err
 	}
 	h, err := hub.Open(ctx, o.Config, log)
@@ -87,19 +87,33 @@ func serve(ctx context.Context, o options, ready func(ctx context.Context, h *hu
 	if err != nil {
 		return err
 	}
+	up := started{Hub: h, listeners: ports}
+	if slices.Contains(o.roles, roleAPI) {
+		token, err := h.Auth.EnsureAdmin(ctx, o.adminPassword)
+		if err != nil {
+			return err
+		}
+		if token != "" {
+			up.adminLink = edge.Link(ports.browserURL(), token)
+		}
+		if ports.unprotected() {
+			log.Warn("listening beyond loopback without TLS: passwords and tokens cross the network in the clear. "+
+				"Set --tls-cert and --tls-key, or put a TLS proxy in front and set --public-url and --trusted-proxies", "listen", o.listen)
+		}
+	}
 	if o.NATS.URL == "" && len(o.roles) < len(allRoles) {
 		log.Warn("this process has only some roles, and no other can reach its embedded NATS: give them all the same --nats-url")
 	}
 
 	group, running := errgroup.WithContext(ctx)
-	group.Go(func() error { return serveHTTP(running, listener, handler, log) })
+	group.Go(func() error { return ports.serve(running, handler, log) })
 	if slices.Contains(o.roles, roleDeleter) {
 		group.Go(func() error { deleter.New(h, h.Targets.Delete).Run(running); return nil })
 	}
 	if slices.Contains(o.roles, roleScheduler) {
 		group.Go(func() error { scheduler.Run(running, h); return nil })
 	}
-	group.Go(func() error { return ready(running, h, url) })
+	group.Go(func() error { return ready(running, up) })
 	return group.Wait()
 }
 
@@ -118,34 +132,4 @@ func routes(h *hub.Hub, roles []role) (http.Handler, error) {
 			mux.ServeHTTP(w, r)
 		}
 	})), err
-}
-
-func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
-	server := &http.Server{
-		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
-	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	log.Info("stopping")
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
-	defer cancel()
-	if server.Shutdown(grace) != nil {
-		return server.Close()
-	}
-	return nil
-}
-
-// localURL returns the address by which this machine reaches the listener.
-func localURL(listener net.Listener) string {
-	address := *listener.Addr().(*net.TCPAddr)
-	if address.IP.IsUnspecified() {
-		address.IP = net.IPv4(127, 0, 0, 1)
-	}
-	return "http://" + address.String()
 }

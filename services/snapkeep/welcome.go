@@ -8,20 +8,30 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/snapkeep/snapkeep/internal/auth"
 	"github.com/snapkeep/snapkeep/internal/domain"
-	"github.com/snapkeep/snapkeep/internal/hub"
 )
 
 // welcome says where the hub listens and what to do next. o holds the settings as they were given.
-func welcome(out io.Writer, o options, h *hub.Hub, url string) error {
-	text := fmt.Sprintf("Snapkeep is listening on %s (%s).\n", url, strings.Join(domain.Strings(o.roles), ", "))
+func welcome(out io.Writer, o options, up started) error {
+	text := fmt.Sprintf("Snapkeep is listening on %s (%s).\n", up.url(), strings.Join(domain.Strings(o.roles), ", "))
 	if slices.Contains(o.roles, roleAPI) {
-		text += "\nNext, in another terminal:\n\n"
+		if up.adminLink == "" {
+			text += fmt.Sprintf("\nSign in at %s\n", up.browserURL())
+		} else {
+			text += fmt.Sprintf("\nOpen this link to choose a password for the user %s. It works once, within 24 hours:\n\n    %s\n", auth.FirstUser, up.adminLink)
+		}
+		text += "\nOr, in another terminal:\n\n"
 		switch {
+		case o.AdminToken != "" && up.plain != nil:
+			// The plain port changes with each start, and the data directory knows it.
+			text += fmt.Sprintf("  export SNAPKEEP_DATA_DIR=%s SNAPKEEP_TOKEN=...   # the admin token\n", shellWord(up.Config.DataDir))
+		case o.AdminToken != "" && up.tls != nil:
+			text += fmt.Sprintf("  export SNAPKEEP_URL=%s SNAPKEEP_TOKEN=...   # the admin token\n", up.browserURL())
 		case o.AdminToken != "":
-			text += fmt.Sprintf("  export SNAPKEEP_URL=%s SNAPKEEP_TOKEN=...   # the admin token\n", url)
+			text += fmt.Sprintf("  export SNAPKEEP_URL=%s SNAPKEEP_TOKEN=...   # the admin token\n", up.url())
 		case o.DataDir != "":
-			text += fmt.Sprintf("  export SNAPKEEP_DATA_DIR=%s\n", shellWord(h.Config.DataDir))
+			text += fmt.Sprintf("  export SNAPKEEP_DATA_DIR=%s\n", shellWord(up.Config.DataDir))
 		}
 		text += fmt.Sprintf(`  %[1]s targets add disk ~/backups --create
   %[1]s jobs add docs --target disk

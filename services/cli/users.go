@@ -1,0 +1,187 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/snapkeep/snapkeep/pkg/client"
+)
+
+func (s *session) usersCommand() *cobra.Command {
+	return group("users", "Manage the people who can sign in", s.usersAdd(), s.usersList(), s.usersEdit(), s.usersReset(), s.usersRemove())
+}
+
+func addUserRoleFlag(cmd *cobra.Command, role **client.UserRole) {
+	addChoiceFlag(cmd, role, "role", "their `ROLE`", "viewer", "operator", "admin")
+	_ = cmd.MarkFlagRequired("role")
+}
+
+// passwordFlags say where a person's new password comes from, if not from a link.
+type passwordFlags struct {
+	file  *string
+	stdin bool
+}
+
+func (p *passwordFlags) addTo(cmd *cobra.Command) {
+	cmd.Flags().Var(optional(&p.file, parseText), "password-file", "read the password from `FILE`, and print no link")
+	cmd.Flags().BoolVar(&p.stdin, "password-stdin", false, "read the password from standard input, and print no link")
+	cmd.MarkFlagsMutuallyExclusive("password-file", "password-stdin")
+}
+
+func (s *session) newPassword(ctx context.Context, p passwordFlags) (*string, error) {
+	if p.stdin {
+		p.file = new("-")
+	}
+	if p.file == nil {
+		return nil, nil
+	}
+	return s.readPasswordFile(ctx, *p.file, "New password: ")
+}
+
+// printLink prints what was done, unless there is a link: then that is all of standard output.
+func (s *session) printLink(user client.UserWithLink, done string) error {
+	if user.Link == nil || s.json {
+		return s.printf(user, "%s", done)
+	}
+	s.note("%s This link lets them choose a password. It works once, within 24 hours:", done)
+	return s.printf(user, "%s", *user.Link)
+}
+
+func (s *session) usersAdd() *cobra.Command {
+	var (
+		role  *client.UserRole
+		given passwordFlags
+	)
+	cmd := &cobra.Command{
+		Use:     "add NAME --role ROLE",
+		Aliases: []string{"create"},
+		Short:   "Add a person",
+		Long: `Add a person, and print a one-time link with which they choose their password.
+
+  viewer    reads
+  operator  also deletes snapshots
+  admin     also manages targets, jobs, people and tokens`,
+		Example:           "  snapkeep users add zoe@example.org --role operator",
+		Args:              positional(1, parseUser),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: s.run(func(ctx context.Context, args []string) error {
+			password, err := s.newPassword(ctx, given)
+			if err != nil {
+				return err
+			}
+			user, err := created(s.api.CreateUserWithResponse(ctx, client.NewUser{Name: args[0], Role: *role, Password: password}))
+			if err != nil {
+				return err
+			}
+			return s.printLink(user, "Added the "+string(user.Role)+" "+user.Name+".")
+		}),
+	}
+	addUserRoleFlag(cmd, &role)
+	given.addTo(cmd)
+	return cmd
+}
+
+func (s *session) users(ctx context.Context, w window) (page[client.User], error) {
+	return collect(w, func(limit *int, cursor *string) (client.UserList, error) {
+		return answer(s.api.ListUsersWithResponse(ctx, &client.ListUsersParams{Limit: limit, Cursor: cursor}))
+	})
+}
+
+func (s *session) usersList() *cobra.Command {
+	var w window
+	cmd := &cobra.Command{
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List people",
+		Example: "  snapkeep users list",
+		Args:    positional(0),
+		RunE: s.run(func(ctx context.Context, _ []string) error {
+			list, err := s.users(ctx, w)
+			if err != nil {
+				return err
+			}
+			return printPage(s, list, "Nobody yet. Add someone with: snapkeep users add NAME --role ROLE", userTable)
+		}),
+	}
+	w.addFlags(cmd)
+	return cmd
+}
+
+func (s *session) usersEdit() *cobra.Command {
+	var role *client.UserRole
+	cmd := &cobra.Command{
+		Use:               "edit NAME --role ROLE",
+		Short:             "Change a person's role, at once",
+		Example:           "  snapkeep users edit zoe@example.org --role viewer",
+		Args:              positional(1, parseUser),
+		ValidArgsFunction: s.completeFirst(s.userChoices),
+		RunE: s.run(func(ctx context.Context, args []string) error {
+			user, err := answer(s.api.UpdateUserWithResponse(ctx, args[0], client.UserChange{Role: *role}))
+			if err != nil {
+				return err
+			}
+			return s.printf(user, "%s now has the role %s.", user.Name, user.Role)
+		}),
+	}
+	addUserRoleFlag(cmd, &role)
+	return cmd
+}
+
+func (s *session) usersReset() *cobra.Command {
+	var given passwordFlags
+	cmd := &cobra.Command{
+		Use:               "reset-password NAME",
+		Short:             "Replace a lost password",
+		Long:              "End a person's password and sessions, and print a one-time link with which they choose a new password.",
+		Example:           "  snapkeep users reset-password admin\n  snapkeep users reset-password admin --password-stdin",
+		Args:              positional(1, parseUser),
+		ValidArgsFunction: s.completeFirst(s.userChoices),
+		RunE: s.run(func(ctx context.Context, args []string) error {
+			password, err := s.newPassword(ctx, given)
+			if err != nil {
+				return err
+			}
+			user, err := answer(s.api.ResetPasswordWithResponse(ctx, args[0], client.PasswordReset{Password: password}))
+			if err != nil {
+				return err
+			}
+			return s.printLink(user, "Reset the password of "+user.Name+", and signed them out.")
+		}),
+	}
+	given.addTo(cmd)
+	return cmd
+}
+
+func (s *session) usersRemove() *cobra.Command {
+	return &cobra.Command{
+		Use:               "remove NAME",
+		Aliases:           []string{"rm"},
+		Short:             "Remove a person, and sign them out",
+		Example:           "  snapkeep users remove zoe@example.org",
+		Args:              positional(1, parseUser),
+		ValidArgsFunction: s.completeFirst(s.userChoices),
+		RunE: s.run(func(ctx context.Context, args []string) error {
+			user, err := answer(s.api.GetUserWithResponse(ctx, args[0]))
+			if err != nil {
+				return err
+			}
+			if _, err := s.api.DeleteUserWithResponse(ctx, user.Name); err != nil {
+				return noAnswer(err)
+			}
+			return s.printf(user, "Removed the %s %s.", user.Role, user.Name)
+		}),
+	}
+}
+
+func userTable(users []client.User) table {
+	t := table{{"NAME", "ROLE", "PASSWORD", "CREATED", "LAST SIGN-IN"}}
+	for _, user := range users {
+		password := "set"
+		if !user.HasPassword {
+			password = "not set"
+		}
+		t.add(user.Name, string(user.Role), password, when(&user.CreatedAt), when(user.LastSignInAt))
+	}
+	return t
+}
