@@ -39,6 +39,18 @@ type Snapshot struct {
 // Location returns what a deletion would remove.
 func (s Snapshot) Location() string { return strings.Join(Map(s.Paths, s.Current.Locate), ", ") }
 
+// Deletable reports whether a delete request would queue the snapshot. One that names it singly
+// also takes up what was ignored or forgotten.
+func (s Snapshot) Deletable(single bool) bool {
+	switch {
+	case s.Status == SnapshotMissing || (s.Task != nil && s.Task.Status == TaskIgnored):
+		return single
+	case s.Status == SnapshotError:
+		return s.Task.Status == TaskAbandoned
+	}
+	return s.Status == SnapshotPresent
+}
+
 // SnapshotFilter selects snapshots. Zero fields select all.
 type SnapshotFilter struct {
 	JobID      JobID

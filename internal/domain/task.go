@@ -34,6 +34,9 @@ var (
 // Live reports whether a task in this state moves on without a person.
 func (s TaskStatus) Live() bool { return s == TaskQueued || s == TaskRunning || s == TaskRetrying }
 
+// Stuck reports whether a task in this state needs a person.
+func (s TaskStatus) Stuck() bool { return s == TaskBlocked || s == TaskAbandoned }
+
 // Retryable reports whether retry-now applies.
 func (s TaskStatus) Retryable() bool { return slices.Contains(Retryable, s) }
 

@@ -24,6 +24,7 @@ const minWait = 10 * time.Millisecond
 // Claim starts an attempt on each task that is due or whose lease has run out. It answers each id
 // in turn; of an id that is given twice, only the first can get the attempt.
 func (s *Store) Claim(ctx context.Context, terms Terms, ids []domain.RunID) ([]domain.Claim, error) {
+	defer s.changed()
 	rest := slices.Compact(slices.SortedFunc(slices.Values(ids), domain.RunID.Compare))
 	found := make(map[domain.RunID]domain.Claim, len(rest))
 	if err := claimDue(ctx, s.hot, terms, rest, found); err != nil {
@@ -112,6 +113,7 @@ func (s *Store) Renew(ctx context.Context, terms Terms, attempts []*domain.Attem
 // Finish records how attempts ended, and reports for each whether it was accepted. One that lost
 // its task to a later attempt changes nothing.
 func (s *Store) Finish(ctx context.Context, terms Terms, outcomes []*domain.Outcome) ([]bool, error) {
+	defer s.changed()
 	p := db.FinishAttemptsParams{Actor: terms.Deleter}
 	for _, o := range slices.SortedFunc(slices.Values(outcomes), func(a, b *domain.Outcome) int { return a.RunID.Compare(b.RunID) }) {
 		p.RunIDs = append(p.RunIDs, o.RunID)

@@ -106,12 +106,17 @@ func (s *Store) EndRun(ctx context.Context, id domain.RunID, result domain.RunRe
 
 // FailRun ends a running run as failed, even while it has uploads: they stop at their next renewal.
 func (s *Store) FailRun(ctx context.Context, id domain.RunID, why string) error {
+	defer s.changed()
 	return s.q.FailRun(ctx, why, id)
 }
 
 // FailSilentRuns fails a batch of the runs that gave no sign of life for silence, and returns them.
 func (s *Store) FailSilentRuns(ctx context.Context, silence time.Duration, why string) ([]domain.RunID, error) {
-	return s.q.FailSilentRuns(ctx, why, silence)
+	ids, err := s.q.FailSilentRuns(ctx, why, silence)
+	if len(ids) > 0 {
+		s.changed()
+	}
+	return ids, err
 }
 
 // ClaimUnindexedRuns returns successful runs that are due to be indexed, and keeps others from them for lease.
@@ -122,6 +127,7 @@ func (s *Store) ClaimUnindexedRuns(ctx context.Context, lease time.Duration, lim
 
 // DeferIndexing records why a run could not be indexed, and when to try again.
 func (s *Store) DeferIndexing(ctx context.Context, id domain.RunID, why string, delay time.Duration) error {
+	defer s.changed()
 	return s.q.DeferIndexing(ctx, delay, why, id)
 }
 

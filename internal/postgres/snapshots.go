@@ -10,6 +10,7 @@ import (
 
 // IndexRun makes a successful run a snapshot. Doing it again changes nothing.
 func (s *Store) IndexRun(ctx context.Context, run domain.Run, status domain.SnapshotStatus) error {
+	defer s.changed()
 	return s.q.IndexRun(ctx, db.IndexRunParams{
 		RunID: run.ID, Paths: []string{run.Folder()}, Status: string(status),
 		TargetType: string(run.Target.Type), TargetNode: string(run.Target.NodeID), TargetKey: string(run.Target.Key()),
@@ -30,6 +31,15 @@ func (s *Store) Snapshot(ctx context.Context, job domain.JobID, id domain.RunID)
 		return nil
 	})
 	return snapshot, err
+}
+
+// SnapshotsByID returns those of the snapshots that exist, newest end first.
+func (s *Store) SnapshotsByID(ctx context.Context, ids []domain.RunID) (snapshots []domain.Snapshot, err error) {
+	err = s.read(ctx, func(q *db.Queries) error {
+		snapshots, err = getSnapshots(ctx, q, ids)
+		return err
+	})
+	return snapshots, err
 }
 
 func snapshotNotFound(ctx context.Context, q *db.Queries, job domain.JobID, id domain.RunID) error {
@@ -87,13 +97,9 @@ func getSnapshots(ctx context.Context, q *db.Queries, ids []domain.RunID) ([]dom
 	if err != nil {
 		return nil, err
 	}
-	tasks, err := getTasks(ctx, q, ids)
+	taskOf, err := tasksByRun(ctx, q, ids)
 	if err != nil {
 		return nil, err
-	}
-	taskOf := make(map[domain.RunID]*domain.Task, len(tasks))
-	for i := range tasks {
-		taskOf[tasks[i].RunID] = &tasks[i]
 	}
 	return domain.Map(rows, func(row db.GetSnapshotsRow) domain.Snapshot {
 		snapshot := toSnapshot(row)

@@ -43,6 +43,7 @@ type Store struct {
 	pool    *pgxpool.Pool
 	hotPool *pgxpool.Pool // the deleters' own, so that neither they nor the API can starve the other
 	q, hot  *db.Queries
+	changes *announcer
 }
 
 // Open connects to the database at url and brings its schema up to date.
@@ -73,6 +74,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 		return nil, err
 	}
 	s.q, s.hot = db.New(s.pool), db.New(s.hotPool)
+	s.changes = startAnnouncer(s.pool)
 	return s, nil
 }
 
@@ -89,6 +91,7 @@ func newPool(ctx context.Context, config *pgxpool.Config, settings string) (*pgx
 
 // Close ends all connections.
 func (s *Store) Close() {
+	s.changes.stop()
 	s.hotPool.Close()
 	s.pool.Close()
 }
@@ -98,6 +101,7 @@ func (s *Store) Ping(ctx context.Context) error { return s.pool.Ping(ctx) }
 
 // write runs fn in a transaction.
 func (s *Store) write(ctx context.Context, fn func(*db.Queries) error) error {
+	defer s.changed()
 	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error { return fn(db.New(tx)) })
 }
 

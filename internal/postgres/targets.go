@@ -121,6 +121,7 @@ func (s *Store) ClaimTargetChecks(ctx context.Context, lease time.Duration) ([]d
 // RecordCheck stores t.Health and t.Options.Spool, unless the target changed since t was read, and
 // returns the target as it is now. A pass after a failure makes a new revision.
 func (s *Store) RecordCheck(ctx context.Context, t domain.Target, nextIn time.Duration) (domain.Target, error) {
+	defer s.changed()
 	failure := t.Health.Failure
 	row, err := s.q.RecordCheck(ctx, db.RecordCheckParams{
 		TargetID: string(t.ID), Revision: t.Revision, NextIn: nextIn, Spool: t.Options.Spool,

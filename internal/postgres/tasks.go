@@ -165,6 +165,15 @@ func getTasks(ctx context.Context, q *db.Queries, ids []domain.RunID) ([]domain.
 	return domain.Map(rows, toTask), err
 }
 
+func tasksByRun(ctx context.Context, q *db.Queries, ids []domain.RunID) (map[domain.RunID]*domain.Task, error) {
+	tasks, err := getTasks(ctx, q, ids)
+	byRun := make(map[domain.RunID]*domain.Task, len(tasks))
+	for i := range tasks {
+		byRun[tasks[i].RunID] = &tasks[i]
+	}
+	return byRun, err
+}
+
 // DueTasks yields, oldest first and in batches, the tasks that should be with one of the hub's deleters by now.
 func (s *Store) DueTasks(ctx context.Context, batch int) iter.Seq2[[]domain.Due, error] {
 	return func(yield func([]domain.Due, error) bool) {

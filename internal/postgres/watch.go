@@ -5,7 +5,20 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 )
+
+const (
+	changesChannel = "snapkeep_changes"
+	// announceInterval is the least time between two notices of one process.
+	announceInterval = 200 * time.Millisecond
+)
+
+// WatchChanges calls changed soon after any process has changed something that people can see,
+// until ctx ends. It does not say what, and a process that dies may take its last notice with it.
+func (s *Store) WatchChanges(ctx context.Context, changed func()) {
+	s.watch(ctx, changesChannel, changed)
+}
 
 // WatchTargets calls changed whenever any process may have changed a target, until ctx ends.
 func (s *Store) WatchTargets(ctx context.Context, changed func()) {
@@ -28,4 +41,41 @@ func (s *Store) watch(ctx context.Context, channel string, changed func()) {
 		case <-time.After(time.Second):
 		}
 	}
+}
+
+// changed has the watchers of all processes told of a commit.
+func (s *Store) changed() {
+	select {
+	case s.changes.pending <- struct{}{}:
+	default:
+	}
+}
+
+// announcer sends the notices outside of the transactions: one that holds a NOTIFY commits under a
+// lock that all such transactions share.
+type announcer struct {
+	pending chan struct{}
+	stop    func()
+}
+
+func startAnnouncer(pool *pgxpool.Pool) *announcer {
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan struct{})
+	a := &announcer{pending: make(chan struct{}, 1), stop: func() { cancel(); <-done }}
+	go func() {
+		defer close(done)
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-a.pending:
+				_, _ = pool.Exec(ctx, "NOTIFY "+changesChannel) // watchers also look now and then by themselves
+			}
+			select {
+			case <-ctx.Done():
+			case <-time.After(announceInterval):
+			}
+		}
+	}()
+	return a
 }

@@ -1,0 +1,75 @@
+package deletion
+
+import (
+	"context"
+	"slices"
+
+	"github.com/snapkeep/snapkeep/internal/domain"
+)
+
+// MaxRequest is the number of snapshots that one delete request may name.
+const MaxRequest = 10_000
+
+// Preview is what a delete request would remove, for a person to confirm.
+type Preview struct {
+	Job       domain.Job
+	Snapshots []domain.Snapshot // newest first
+	Total     domain.Total
+	Skipped   int  // chosen, but deleted or being deleted already
+	More      bool // more match than one request may name
+	Newest    bool // the job's newest present snapshot is among them
+	All       bool // every present snapshot of the job is
+}
+
+// PreviewChosen previews the deletion of the given snapshots of a job.
+func (s *Service) PreviewChosen(ctx context.Context, job domain.JobID, ids []domain.RunID) (Preview, error) {
+	ids = distinct(ids)
+	snapshots, err := s.store.SnapshotsByID(ctx, ids)
+	if err != nil {
+		return Preview{}, err
+	}
+	snapshots = slices.DeleteFunc(snapshots, func(snapshot domain.Snapshot) bool {
+		return snapshot.JobID != job || !snapshot.Deletable(len(ids) == 1)
+	})
+	return s.summarize(ctx, job, Preview{Snapshots: snapshots, Skipped: len(ids) - len(snapshots)})
+}
+
+// PreviewMatching previews the deletion of the snapshots of a job that match a filter.
+func (s *Service) PreviewMatching(ctx context.Context, filter domain.SnapshotFilter) (Preview, error) {
+	var preview Preview
+	filter.Statuses = slices.DeleteFunc([]domain.SnapshotStatus{domain.SnapshotPresent, domain.SnapshotError}, func(status domain.SnapshotStatus) bool {
+		return len(filter.Statuses) > 0 && !slices.Contains(filter.Statuses, status)
+	})
+	request := domain.PageRequest{Limit: domain.MaxPageSize}
+	for more := len(filter.Statuses) > 0; more && !preview.More; more = request.Cursor != "" {
+		page, err := s.store.Snapshots(ctx, filter, request)
+		if err != nil {
+			return preview, err
+		}
+		request.Cursor = page.Next
+		preview.Snapshots = append(preview.Snapshots, slices.DeleteFunc(page.Items, func(s domain.Snapshot) bool { return !s.Deletable(false) })...)
+		if preview.More = len(preview.Snapshots) > MaxRequest; preview.More {
+			preview.Snapshots = preview.Snapshots[:MaxRequest]
+		}
+	}
+	return s.summarize(ctx, filter.JobID, preview)
+}
+
+func (s *Service) summarize(ctx context.Context, job domain.JobID, p Preview) (_ Preview, err error) {
+	if p.Job, err = s.store.Job(ctx, job); err != nil {
+		return p, err
+	}
+	var present int64
+	for _, snapshot := range p.Snapshots {
+		p.Total.Count++
+		if snapshot.StoredBytes != nil {
+			p.Total = p.Total.Plus(domain.Total{Sized: 1, Bytes: *snapshot.StoredBytes})
+		}
+		if snapshot.Status == domain.SnapshotPresent {
+			present++
+			p.Newest = p.Newest || p.Job.NewestSnapshotAt == nil || !snapshot.EndedAt.Before(*p.Job.NewestSnapshotAt)
+		}
+	}
+	p.All = p.Total.Count > 0 && present >= p.Job.Present.Count
+	return p, nil
+}

@@ -1,0 +1,62 @@
+package domain
+
+import (
+	"slices"
+	"time"
+)
+
+// Overview is the state of the whole hub at one moment.
+type Overview struct {
+	Deletions      []TaskGroup // every task that is not done, the most pressing first
+	FailingTargets []Target
+	FailedRuns     []Run // the last run of each job whose last run failed
+	UnindexedRuns  []Run // the oldest successful runs that could not become snapshots
+	Used, Freed    Total
+}
+
+// Stuck returns the groups of deletions that will not move without a person.
+func (o Overview) Stuck() []TaskGroup {
+	return slices.DeleteFunc(slices.Clone(o.Deletions), func(g TaskGroup) bool { return !g.Task.Status.Stuck() })
+}
+
+// Problems counts what needs attention.
+func (o Overview) Problems() int {
+	return len(o.Stuck()) + len(o.FailingTargets) + len(o.FailedRuns) + len(o.UnindexedRuns)
+}
+
+// Deleting counts the tasks that are moving on by themselves.
+func (o Overview) Deleting() (count int64) {
+	for _, group := range o.Deletions {
+		if group.Task.Status.Live() {
+			count += group.Count
+		}
+	}
+	return count
+}
+
+// TaskGroup is the tasks that share a state, a target and a kind of error.
+type TaskGroup struct {
+	Count int64
+	// Task is one of them, with the earliest next attempt of them all.
+	Task Task
+}
+
+// SnapshotGroup is the snapshots of a job that share a status, a node and a type of target.
+type SnapshotGroup struct {
+	Status     SnapshotStatus
+	NodeID     NodeID
+	TargetType TargetType
+	Total
+}
+
+// Plus returns the sum of two totals.
+func (t Total) Plus(other Total) Total {
+	return Total{Count: t.Count + other.Count, Sized: t.Sized + other.Sized, Bytes: t.Bytes + other.Bytes}
+}
+
+// RunMark is as much of a run as a chart shows.
+type RunMark struct {
+	Status      RunStatus
+	StartedAt   time.Time
+	StoredBytes *int64
+}

@@ -1,0 +1,34 @@
+-- name: GroupTasks :many
+SELECT count(*) AS tasks, (array_agg(run_id))[1]::uuid AS sample, coalesce(min(due_at), 'epoch')::timestamptz AS first_due
+FROM artifact_delete_tasks WHERE unfinished
+GROUP BY status, error_kind, target_key
+ORDER BY array_position(ARRAY['blocked', 'abandoned', 'retrying', 'running', 'queued', 'ignored'], status), target_key, error_kind;
+
+-- name: CountRecentlyDone :one
+SELECT count(*) FROM artifact_delete_tasks WHERE NOT unfinished AND created_at > now() - @age::interval;
+
+-- name: LastRunsThatFailed :many
+SELECT r.* FROM runs r
+WHERE r.status = 'failed' AND r.run_id = ANY(ARRAY(
+    SELECT (SELECT l.run_id FROM runs l WHERE l.job_id = j.job_id AND l.status <> 'running' ORDER BY l.started_at DESC, l.run_id DESC LIMIT 1)
+    FROM jobs j
+))
+ORDER BY r.job_id;
+
+-- name: RunsThatFailedToIndex :many
+SELECT * FROM runs WHERE index_due_at IS NOT NULL AND index_error <> '' ORDER BY started_at LIMIT @row_limit::int;
+
+-- name: RecentRunMarks :many
+SELECT j.job_id::text AS job_id, r.status, r.started_at, r.stored_bytes
+FROM (SELECT unnest(@job_ids::text[]) AS job_id) j
+CROSS JOIN LATERAL (
+    SELECT l.status, l.started_at, l.stored_bytes FROM runs l WHERE l.job_id = j.job_id
+    ORDER BY l.started_at DESC, l.run_id DESC LIMIT @row_limit::int
+) r
+ORDER BY r.started_at;
+
+-- name: GroupSnapshots :many
+SELECT status, node_id, target_type, sum(snapshots)::bigint AS snapshots, sum(sized)::bigint AS sized,
+       least(sum(stored_bytes), 1e18)::bigint AS stored_bytes
+FROM snapshot_totals WHERE snapshots > 0 AND @job_id::text IN ('', job_id)
+GROUP BY status, node_id, target_type ORDER BY node_id, target_type;
