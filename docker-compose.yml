@@ -3,6 +3,14 @@
 #   docker compose up --detach --wait --scale deleter=3
 #   docker compose exec api snapkeep targets add local /backups
 #
+# The web UI is at http://127.0.0.1:8420. For the link that sets the password of
+# the user admin:
+#
+#   docker compose exec api snapkeep users reset-password admin
+#
+# The API warns that it listens without TLS, because it cannot see that its port
+# is published on loopback only. Read docs/access.md before you publish it wider.
+#
 # Secrets are generated on the first start. To read the admin's API token, and
 # the password of the user snapkeep at http://webdav:8080/:
 #

@@ -41,6 +41,11 @@ func TestServeRefusesBadSettingsBeforeItWritesAnything(t *testing.T) {
 		{name: "a lease too short to renew", says: "--lease must be at least", args: []string{"--lease", "1ms"}},
 		{name: "no attempts", says: "--max-attempts", args: []string{"--max-attempts", "0"}},
 		{name: "a port without a colon", says: "--listen", args: []string{"--listen", "8420"}},
+		{name: "a short password", says: "SNAPKEEP_ADMIN_PASSWORD: must have 8", env: []string{"SNAPKEEP_ADMIN_PASSWORD=hunter2"}},
+		{name: "a public URL with a path", says: "--public-url must have no path", args: []string{"--public-url", "https://me:hunter2@hub.test/snapkeep"}},
+		{name: "a proxy by its name", says: "SNAPKEEP_TRUSTED_PROXIES", env: []string{"SNAPKEEP_TRUSTED_PROXIES=nginx"}},
+		{name: "a certificate without a key", says: "need each other", args: []string{"--tls-cert", empty}},
+		{name: "an empty certificate", says: "PEM", args: []string{"--tls-cert", empty, "--tls-key", empty}},
 		{name: "a misspelt flag", says: "--data-dri", args: []string{"--data-dri", "x"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/getkin/kin-openapi/routers"
 	"github.com/stretchr/testify/assert"
 
 	"github.com/snapkeep/snapkeep/internal/hub"
@@ -15,7 +16,7 @@ import (
 
 // whoMay repeats x-permission on purpose: opening a route to another role takes two edits.
 var whoMay = map[string][]string{
-	"viewer reporter operator admin": {"getWhoami"},
+	"viewer reporter operator admin": {"getWhoami", "signIn", "useLink", "signOut", "changePassword"},
 	"viewer operator admin": {
 		"listTargets", "getTarget", "listJobs", "getJob", "listRuns", "listJobRuns", "getRun", "listRunFiles",
 		"listSnapshots", "listJobSnapshots", "getSnapshot", "findSnapshot", "getDeleteTask", "listDeleteEvents", "listDeleteTasks",
@@ -27,7 +28,13 @@ var whoMay = map[string][]string{
 	"admin": {
 		"listTokens", "createToken", "getToken", "deleteToken", "createTarget", "updateTarget", "deleteTarget", "repairTarget",
 		"createJob", "updateJob", "deleteJob", "forgetSnapshot",
+		"listUsers", "createUser", "getUser", "updateUser", "deleteUser", "resetPassword",
 	},
+}
+
+// isPublic does the same for the routes that need no caller.
+func isPublic(route *routers.Route) bool {
+	return slices.Contains([]string{"signIn", "useLink", "signOut"}, route.Operation.OperationID)
 }
 
 func TestEveryRouteAdmitsExactlyItsRoles(t *testing.T) {
@@ -65,6 +72,9 @@ func TestEveryRouteNeedsAValidToken(t *testing.T) {
 		"Bearer " + revoked.at("token"), "Bearer " + expired.at("token"),
 	} {
 		for _, route := range routes {
+			if isPublic(route) {
+				continue
+			}
 			// Input is judged only after the caller, so a stranger learns nothing from it.
 			r := stranger.call(route.Method, pathOf(route, nil)+"?unknown=1", "{").refused(401, "unauthenticated")
 			assert.Contains(t, r.header.Get("WWW-Authenticate"), "Bearer")

@@ -32,6 +32,15 @@ func TestEveryOperationSucceedsInOneJourney(t *testing.T) {
 	f.get("/api/tokens/" + token.at("id")).is(200).has(object{"job_id": "web", "created_by": "admin-token", "token": "absent"})
 	assert.Equal(t, []string{"viewer", "nightly"}, f.walk("/api/tokens?limit=1", "name"))
 
+	zoe := f.useLink(f.post("/api/users", object{"name": "zoe", "role": "viewer"}).is(201)).is(200).session(f)
+	zoe.put("/api/session/password", object{"current_password": password, "password": password + "!"}).is(204)
+	zoe.delete("/api/session").is(204)
+	f.post("/api/users/zoe/reset", object{"password": password}).is(200)
+	f.patch("/api/users/zoe", object{"role": "operator"}).is(200)
+	f.person("amy", "viewer")
+	f.get("/api/users/zoe").is(200).has(object{"role": "operator", "has_password": true})
+	assert.Equal(t, []string{"amy", "zoe"}, f.walk("/api/users?limit=1", "name"))
+
 	reporter := f.as(token.at("token"))
 	id := reporter.post("/api/jobs/web/runs", nil).is(201).at("run_id")
 	reporter.put(filePath(id, "site.tar"), "data").is(201)
@@ -55,14 +64,17 @@ func TestEveryOperationSucceedsInOneJourney(t *testing.T) {
 	assert.Equal(t, []string{"queued", "ignored", "retry_now", "ignored", "retry_now", "forgotten"},
 		f.walk(snapshot+"/delete-events?limit=2", "kind"))
 
-	for _, path := range []string{"/api/tokens/" + token.at("id"), "/api/jobs/web", "/api/targets/web"} {
+	for _, path := range []string{"/api/users/zoe", "/api/tokens/" + token.at("id"), "/api/jobs/web", "/api/targets/web"} {
 		f.delete(path).is(204)
 		f.get(path).is(404)
 		f.delete(path).is(404)
 	}
 	assert.Equal(t, []string{
-		"target.added", "job.added", "target.edited", "job.edited", "token.created", "token.created", "token.revoked", "job.removed", "target.removed",
+		"target.added", "job.added", "target.edited", "job.edited", "token.created", "token.created",
+		"user.added", "user.password_reset", "user.edited", "user.added", "user.removed", "token.revoked", "job.removed", "target.removed",
 	}, f.sql("SELECT action FROM audit_events WHERE actor = 'admin-token' ORDER BY seq"))
+	assert.Equal(t, []string{"user.password_set", "user.signed_in", "user.password_set"},
+		f.sql("SELECT action FROM audit_events WHERE actor = 'user:zoe' ORDER BY seq"))
 
 	for _, route := range routes {
 		_, succeeded := f.succeeded.Load(route.Operation.OperationID)
@@ -98,6 +110,8 @@ func TestUnknownThingsAreNotFoundOnEveryRoute(t *testing.T) {
 			thing, _, _ := strings.Cut(rest, "_id}")
 			if strings.HasPrefix(route.Path, "/api/snapshots/") {
 				thing = "snapshot"
+			} else if strings.HasPrefix(route.Path, "/api/users/") {
+				thing = "user"
 			}
 			f.call(route.Method, pathOf(route, nil), bodyOf(route)).refused(404, thing+"_not_found")
 		}
@@ -110,12 +124,13 @@ func TestWithPostgresDownEveryRouteIs503UntilItIsBack(t *testing.T) {
 		pg = testenv.StartPostgres(t)
 		c.DatabaseURL = pg.URL
 	})
-	operator, id := f.role("operator"), f.snapshot()
+	operator, zoe, id := f.role("operator"), f.person("zoe", "viewer"), f.snapshot()
 	pg.Stop()
 	for _, route := range routes {
-		// A token that cannot be looked up is not a wrong one.
-		operator.call(route.Method, pathOf(route, nil), nil).refused(503, "database_unavailable")
-		if route.Operation.OperationID != "getWhoami" {
+		// A token or a session that cannot be looked up is not a wrong one.
+		operator.call(route.Method, pathOf(route, nil), bodyOf(route)).refused(503, "database_unavailable")
+		zoe.call(route.Method, pathOf(route, nil), bodyOf(route)).refused(503, "database_unavailable")
+		if id := route.Operation.OperationID; id != "getWhoami" && id != "changePassword" {
 			down := f.call(route.Method, pathOf(route, nil), bodyOf(route)).refused(503, "database_unavailable")
 			assert.NotEmpty(t, down.header.Get("Retry-After"))
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -59,11 +60,21 @@ type client struct {
 	t             *testing.T
 	server        *httptest.Server
 	authorization string
+	header        http.Header
 	succeeded     *sync.Map // the operations that gave a 2xx
 }
 
 func (c client) as(token string) client {
 	c.authorization = "Bearer " + token
+	return c
+}
+
+// sending returns a client that also sends the header.
+func (c client) sending(name, value string) client {
+	header := http.Header{}
+	maps.Copy(header, c.header)
+	header.Set(name, value)
+	c.header = header
 	return c
 }
 
@@ -91,6 +102,8 @@ func (c client) call(method, path string, body any) reply {
 		return r
 	}
 	request.Header.Set("Authorization", c.authorization)
+	request.Header.Set("X-Requested-With", "snapkeep")
+	maps.Copy(request.Header, c.header)
 	response, err := c.server.Client().Do(request)
 	if !assert.NoError(c.t, err, r.request) {
 		return r

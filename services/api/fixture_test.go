@@ -6,6 +6,7 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"sync"
@@ -30,6 +31,7 @@ import (
 const (
 	// secret is part of every password in these tests. The client fails on a reply that holds it.
 	secret    = "hunter2"
+	password  = secret + " and more"
 	unknownID = "0b9f6c52-7d1e-4a38-9c60-5e2f8a41d7b3"
 )
 
@@ -47,7 +49,9 @@ func open(t *testing.T, configure ...func(*hub.Config)) *fixture {
 	h := hubtest.Open(t, configure...)
 	handler, err := api.New(h.Hub)
 	require.NoError(t, err)
-	server := httptest.NewServer(edge.Log(h.Log, handler))
+	// The tests stand in for a proxy, so that they can call from any address.
+	front := edge.Front{PublicURL: h.Config.PublicURL, Proxies: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}}
+	server := httptest.NewServer(front.Handler(edge.Log(h.Log, handler)))
 	t.Cleanup(server.Close)
 	return &fixture{client{t: t, server: server, succeeded: new(sync.Map)}.as(hubtest.AdminToken), h, h.LocalJob("db")}
 }

@@ -32,6 +32,11 @@ func pathOf(route *routers.Route, values object) string {
 func bodyOf(route *routers.Route) object {
 	ids := object{"run_ids": []string{unknownID}}
 	return map[string]object{
+		"signIn":            {"name": "zoe", "password": password},
+		"useLink":           {"token": "nothing", "password": password},
+		"changePassword":    {"current_password": password, "password": password},
+		"createUser":        {"name": "zoe", "role": "viewer"},
+		"updateUser":        {"role": "viewer"},
 		"createToken":       {"name": "ci", "role": "reporter"},
 		"createTarget":      {"id": "new", "type": "local_dir", "node_id": "elsewhere", "base_dir": "/srv/backups"},
 		"createJob":         {"id": "new", "target_id": "db"},
@@ -181,6 +186,7 @@ func TestEveryRouteRefusesABadBody(t *testing.T) {
 func TestInputThatFitsTheSchemaButMakesNoSenseIsRefused(t *testing.T) {
 	f := open(t)
 	token, job := object{"name": "ci", "role": "reporter"}, object{"id": "new", "target_id": "db"}
+	user := object{"name": "zoe", "role": "viewer"}
 	complete, success := "/api/runs/"+f.start("db")+"/complete", object{"status": "success"}
 	server := startDAV(t, plain)
 	dav, host, dir := server.target("new"), server.Listener.Addr().String(), local("new", t.TempDir())
@@ -195,6 +201,9 @@ func TestInputThatFitsTheSchemaButMakesNoSenseIsRefused(t *testing.T) {
 		{"/api/tokens", token, "job_id", []any{"", "nothing"}},
 		{"/api/tokens", with(token, "role", "operator"), "job_id", []any{"db"}},
 		{"/api/tokens", token, "expires_at", append(absurd, "2020-01-01T00:00:00Z")},
+		{"/api/users", user, "name", []any{"", " ", "zoë", "a b", "a/b", "..", "@zoe", strings.Repeat("a", 101)}},
+		{"/api/users", user, "role", []any{"reporter"}},
+		{"/api/users", user, "password", []any{"", secret, "ééééééé", strings.Repeat("a", 1001)}},
 		{"/api/jobs", job, "target_id", []any{"nothing", "db\n"}},
 		{"/api/jobs", job, "name", []any{"a\x1b[2Jb"}},
 		{"/api/jobs", job, "timezone", []any{"Mars/Olympus", "Local", "localtime", "Europe", "+02:00", "../UTC"}},
