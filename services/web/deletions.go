@@ -1,0 +1,60 @@
+package web
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/snapkeep/snapkeep/internal/domain"
+)
+
+type deletionsPage struct {
+	Groups    []domain.TaskGroup
+	Done      int64 // of those requested in the last day
+	Requested int64 // Done, and all that are neither done nor ignored
+	Snapshots []domain.Snapshot
+	Next      string
+	Jobs      []string
+	Targets   []string
+	Statuses  []string
+	Kinds     []string
+	Log       *logDrawer
+}
+
+func (p *Pages) deletions(r *request) (any, error) {
+	statuses, statusErr := domain.ParseSet("status", r.Param("status"), domain.TaskStatuses)
+	kind, kindErr := choice(r, "error_kind", domain.ErrorKinds)
+	if err := cmp.Or(statusErr, kindErr); err != nil {
+		return nil, err
+	}
+	ids, err := p.Store.TaskIDs(r.Context(), domain.TaskFilter{
+		Statuses: statuses, ErrorKind: kind, JobID: domain.JobID(r.Param("job_id")), TargetID: domain.TargetID(r.Param("target_id")),
+	}, r.page())
+	if err != nil {
+		return nil, err
+	}
+	data := deletionsPage{Next: ids.Next, Statuses: domain.Strings(domain.TaskStatuses), Kinds: domain.Strings(domain.ErrorKinds)}
+	if data.Snapshots, err = p.Store.SnapshotsByID(r.Context(), ids.Items); err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(data.Snapshots, func(a, b domain.Snapshot) int { return b.Task.CreatedAt.Compare(a.Task.CreatedAt) })
+
+	if data.Groups, data.Done, err = p.Store.TaskGroups(r.Context(), domain.Day); err != nil {
+		return nil, err
+	}
+	data.Requested = data.Done
+	for _, group := range data.Groups {
+		if group.Task.Status != domain.TaskIgnored {
+			data.Requested += group.Count
+		}
+	}
+	if data.Jobs, err = p.jobChoices(r); err != nil {
+		return nil, err
+	}
+	targets, err := p.Store.AllTargets(r.Context())
+	if err != nil {
+		return nil, err
+	}
+	data.Targets = domain.Map(targets, func(t domain.Target) string { return string(t.ID) })
+	data.Log, err = p.logDrawer(r)
+	return data, err
+}

@@ -1,0 +1,47 @@
+package web
+
+import (
+	"errors"
+	"net/url"
+	"strings"
+
+	"github.com/snapkeep/snapkeep/internal/domain"
+)
+
+// signIn returns where to go afterwards, which is never another site.
+func signIn(r *request) (any, error) {
+	next := r.Param("next")
+	if _, err := url.Parse(next); err != nil || !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.Contains(next, `\`) {
+		next = "/"
+	}
+	return next, nil
+}
+
+// welcome returns whose link this is, or "" if it is used up.
+func (p *Pages) welcome(r *request) (any, error) {
+	name, err := p.Auth.LinkUser(r.Context(), r.Param("token"))
+	if _, refused := errors.AsType[*domain.Error](err); refused {
+		return "", nil
+	}
+	return name, err
+}
+
+func (p *Pages) people(r *request) (_ any, err error) {
+	var data struct {
+		Users  domain.Page[domain.User]
+		Tokens domain.Page[domain.Token]
+	}
+	if data.Users, err = p.Store.Users(r.Context(), domain.PageRequest{Limit: domain.MaxPageSize}); err == nil {
+		data.Tokens, err = p.Store.Tokens(r.Context(), r.page())
+	}
+	return data, err
+}
+
+func (p *Pages) personForm(r *request) (any, error) {
+	if name := r.PathValue("name"); name != "" {
+		return p.Store.User(r.Context(), name)
+	}
+	return domain.User{Role: domain.RoleViewer}, nil
+}
+
+func (p *Pages) tokenForm(r *request) (any, error) { return p.jobChoices(r) }

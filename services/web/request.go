@@ -1,0 +1,113 @@
+package web
+
+import (
+	"maps"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/snapkeep/snapkeep/internal/domain"
+	"github.com/snapkeep/snapkeep/internal/edge"
+)
+
+// request is a page's address and its viewer. Templates use its exported methods.
+type request struct {
+	*http.Request
+	Actor domain.Actor
+	query url.Values
+}
+
+// view is what a template gets.
+type view struct {
+	*request
+	Data any
+}
+
+func (r *request) load(p *Pages, permission domain.Permission, load load) (_ any, err error) {
+	if permission != domain.PermitPublic {
+		if r.Actor, err = edge.Authorize(r.Request, p.Auth, permission); err != nil {
+			return nil, err
+		}
+	}
+	if address, _ := url.QueryUnescape(r.URL.RequestURI()); !utf8.ValidString(address) || strings.ContainsRune(address, 0) {
+		return nil, domain.Invalid("address", "must be UTF-8 text without NUL")
+	}
+	return load(r)
+}
+
+// Operator reports whether the viewer may delete.
+func (r *request) Operator() bool { return r.Actor.Role.Can(domain.PermitOperate) }
+
+// Admin reports whether the viewer may manage the hub.
+func (r *request) Admin() bool { return r.Actor.Role.Can(domain.PermitAdmin) }
+
+// Origin is the URL by which the viewer reaches the hub.
+func (r *request) Origin() string { return edge.Origin(r.Request) }
+
+// Param returns a query parameter.
+func (r *request) Param(name string) string { return strings.TrimSpace(r.query.Get(name)) }
+
+// HasParam reports whether any of the query parameters is set.
+func (r *request) HasParam(names ...string) bool {
+	for _, name := range names {
+		if r.Param(name) != "" {
+			return true
+		}
+	}
+	return false
+}
+
+// With returns this page's address with the given pairs of name and value. An empty value removes the name.
+func (r *request) With(pairs ...string) string {
+	query := maps.Clone(r.query)
+	for i := 0; i+1 < len(pairs); i += 2 {
+		if query.Del(pairs[i]); pairs[i+1] != "" {
+			query.Set(pairs[i], pairs[i+1])
+		}
+	}
+	return (&url.URL{Path: r.URL.Path, RawQuery: query.Encode()}).String()
+}
+
+func (r *request) page() domain.PageRequest { return domain.PageRequest{Cursor: r.Param("cursor")} }
+
+// period reads the filters from and to.
+func (r *request) period() (from, to *time.Time, err error) {
+	if from, err = r.time("from"); err == nil {
+		to, err = r.time("to")
+	}
+	return from, to, err
+}
+
+func (r *request) time(name string) (*time.Time, error) {
+	if r.Param(name) == "" {
+		return nil, nil
+	}
+	t, err := time.Parse(time.RFC3339, strings.ReplaceAll(r.Param(name), " ", "+"))
+	if err != nil {
+		return nil, domain.Invalid(name, "must be an RFC 3339 time, such as 2025-03-10T02:00:00Z")
+	}
+	return &t, nil
+}
+
+// choice reads a filter that takes one of all.
+func choice[T ~string](r *request, name string, all []T) (T, error) {
+	set, err := domain.ParseSet(name, r.Param(name), all)
+	switch {
+	case err != nil || len(set) == 0:
+		return "", err
+	case len(set) > 1:
+		return "", domain.Invalid(name, "takes one value")
+	}
+	return set[0], nil
+}
+
+// Section returns the entry of the main menu that the page belongs to.
+func (r *request) Section() string {
+	first, rest, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
+	if first == "new" {
+		first = map[string]string{"job": "jobs", "target": "targets", "person": "people", "token": "people"}[rest]
+	}
+	return "/" + first
+}

@@ -1,0 +1,52 @@
+package web
+
+import (
+	"cmp"
+
+	"github.com/snapkeep/snapkeep/internal/domain"
+)
+
+func (p *Pages) runs(r *request) (any, error) {
+	statuses, statusErr := domain.ParseSet("status", r.Param("status"), domain.RunStatuses)
+	from, to, err := r.period()
+	if err = cmp.Or(statusErr, err); err != nil {
+		return nil, err
+	}
+	var data struct {
+		domain.Page[domain.Run]
+		Jobs []string
+	}
+	filter := domain.RunFilter{JobID: domain.JobID(r.Param("job_id")), Statuses: statuses, From: from, To: to}
+	if data.Page, err = p.Store.Runs(r.Context(), filter, r.page()); err == nil {
+		data.Jobs, err = p.jobChoices(r)
+	}
+	return data, err
+}
+
+func (p *Pages) run(r *request) (any, error) {
+	id, err := domain.ParseRunID("run", r.PathValue("run"))
+	if err != nil {
+		return nil, err
+	}
+	var data struct {
+		Run      domain.Run
+		Files    domain.Page[domain.RunFile]
+		Snapshot *domain.Snapshot
+		Log      *logDrawer
+	}
+	if data.Run, err = p.Store.Run(r.Context(), id); err != nil {
+		return nil, err
+	}
+	if data.Files, err = p.Store.RunFiles(r.Context(), id, r.page()); err != nil {
+		return nil, err
+	}
+	if data.Run.Indexed {
+		snapshot, err := p.Store.Snapshot(r.Context(), "", id)
+		if err != nil {
+			return nil, err
+		}
+		data.Snapshot = &snapshot
+	}
+	data.Log, err = p.logDrawer(r)
+	return data, err
+}

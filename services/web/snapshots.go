@@ -1,0 +1,101 @@
+package web
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/snapkeep/snapkeep/internal/domain"
+)
+
+type snapshotsPage struct {
+	Job domain.Job
+	domain.Page[domain.Snapshot]
+	Timeline *timeline
+	Total    int64
+	Counts   map[string]int64 // by status
+	Nodes    []string
+	Types    []string
+	Log      *logDrawer
+}
+
+func snapshotFilter(r *request) (domain.SnapshotFilter, error) {
+	statuses, statusErr := domain.ParseSet("status", r.Param("status"), domain.SnapshotStatuses)
+	targetType, typeErr := choice(r, "target_type", domain.TargetTypes)
+	from, to, periodErr := r.period()
+	return domain.SnapshotFilter{
+		JobID: domain.JobID(r.PathValue("job")), NodeID: domain.NodeID(r.Param("node_id")), Statuses: statuses, TargetType: targetType, From: from, To: to,
+	}, cmp.Or(statusErr, typeErr, periodErr)
+}
+
+func (p *Pages) snapshots(r *request) (any, error) {
+	filter, err := snapshotFilter(r)
+	if err != nil {
+		return nil, err
+	}
+	data := snapshotsPage{Counts: map[string]int64{}}
+	if data.Job, err = p.Store.Job(r.Context(), filter.JobID); err != nil {
+		return nil, err
+	}
+	if data.Page, err = p.Store.Snapshots(r.Context(), filter, r.page()); err != nil {
+		return nil, err
+	}
+	// The chart starts at this page and reaches further back.
+	charted, err := p.Store.Snapshots(r.Context(), filter, domain.PageRequest{Cursor: r.Param("cursor"), Limit: timelineLength})
+	if err != nil {
+		return nil, err
+	}
+	data.Timeline = newTimeline(charted.Items)
+
+	groups, err := p.Store.SnapshotGroups(r.Context(), filter.JobID)
+	if err != nil {
+		return nil, err
+	}
+	for _, group := range groups {
+		data.Total += group.Count
+		data.Counts[string(group.Status)] += group.Count
+		data.Nodes, data.Types = append(data.Nodes, string(group.NodeID)), append(data.Types, string(group.TargetType))
+	}
+	slices.Sort(data.Types)
+	data.Nodes, data.Types = slices.Compact(data.Nodes), slices.Compact(data.Types)
+	data.Log, err = p.logDrawer(r)
+	return data, err
+}
+
+// preview is the content of the delete dialog, for the snapshots in "run" or for all that match the filter.
+func (p *Pages) preview(r *request) (any, error) {
+	filter, err := snapshotFilter(r)
+	if err != nil {
+		return nil, err
+	}
+	if r.Param("matching") != "" {
+		return p.Deletions.PreviewMatching(r.Context(), filter)
+	}
+	ids := make([]domain.RunID, len(r.query["run"]))
+	for i, text := range r.query["run"] {
+		if ids[i], err = domain.ParseRunID("run", text); err != nil {
+			return nil, err
+		}
+	}
+	return p.Deletions.PreviewChosen(r.Context(), filter.JobID, ids)
+}
+
+// logDrawer is the log of the snapshot that the query parameter "log" names.
+type logDrawer struct {
+	Snapshot domain.Snapshot
+	Events   domain.Page[domain.Event]
+}
+
+func (p *Pages) logDrawer(r *request) (*logDrawer, error) {
+	if r.Param("log") == "" {
+		return nil, nil
+	}
+	id, err := domain.ParseRunID("log", r.Param("log"))
+	if err != nil {
+		return nil, err
+	}
+	var log logDrawer
+	if log.Snapshot, err = p.Store.Snapshot(r.Context(), "", id); err == nil {
+		log.Events, err = p.Store.Events(r.Context(), id, domain.PageRequest{Cursor: r.Param("log_cursor"), Limit: 500})
+	}
+	return &log, err
+}

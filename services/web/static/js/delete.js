@@ -1,0 +1,94 @@
+// The delete dialog. The hub lists what would go, and the dialog submits exactly that list.
+// It is no form, so Enter in its field does nothing, and the focus starts on Cancel.
+
+import { call, explain, fetchPage } from "./api.js";
+import { all, on, once, one, part, showError } from "./dom.js";
+import { refresh } from "./live.js";
+import { notify } from "./notice.js";
+import { clearSelection, selectionQuery } from "./selection.js";
+import { localize } from "./time.js";
+
+/** Counts the times that the dialog was opened, so that a late reply is never taken for the present one's. */
+let opening = 0;
+
+/**
+ * @param {URLSearchParams} query what to preview
+ * @param {() => void} accepted called once the hub has stored the request
+ */
+async function open(query, accepted) {
+  const mine = ++opening;
+  const job = one(document, "[data-job]", HTMLElement).dataset.job;
+  const dialog = one(document, "#delete-dialog", HTMLDialogElement);
+  const confirm = one(dialog, '[data-part="confirm"]', HTMLButtonElement);
+  const reason = one(dialog, "input", HTMLInputElement);
+  const preview = part(dialog, "preview");
+  const current = () => mine === opening && dialog.open;
+
+  Object.assign(confirm, { disabled: true, ariaDisabled: null, textContent: "Delete" });
+  Object.assign(preview, { ariaBusy: "true", textContent: "Finding out what would be deleted…" });
+  reason.value = "";
+  showError(dialog, "");
+  dialog.showModal();
+
+  const list = await fetchPreview(`/jobs/${job}/snapshots/preview?${query}`).catch(explain);
+  if (!current()) return;
+  preview.ariaBusy = null;
+  if (typeof list === "string") {
+    preview.replaceChildren();
+    showError(dialog, list);
+    return;
+  }
+  preview.replaceChildren(list);
+  const runs = all(list, "[data-run]", HTMLElement).map((item) => item.dataset.run ?? "");
+  if (runs.length === 0) return;
+  Object.assign(confirm, { disabled: false, textContent: list.dataset.confirmLabel });
+  confirm.onclick = (event) => {
+    // The second half of a double click that opened the dialog may land here.
+    if (event.detail > 1) return;
+    void once(confirm, async () => {
+      showError(dialog, "");
+      try {
+        const outcome = await submit(`/api/jobs/${job}/snapshots`, runs, reason.value || undefined);
+        if (current()) dialog.close();
+        accepted();
+        notify(outcome);
+        void refresh();
+      } catch (error) {
+        if (current()) showError(dialog, explain(error));
+        else notify(explain(error), { failed: true });
+      }
+    });
+  };
+}
+
+/** @param {string} url */
+async function fetchPreview(url) {
+  const { status, page } = await fetchPage(url);
+  const [list] = all(page, "[data-preview]", HTMLElement);
+  if (!list) throw new Error(page.querySelector("[data-problem]")?.textContent ?? `The list could not be loaded (HTTP ${status}).`);
+  localize(list);
+  return list;
+}
+
+/**
+ * @param {string} snapshots the job's route
+ * @param {string[]} runs
+ * @param {string | undefined} reason
+ * @returns {Promise<string>} what the hub did, in words
+ */
+async function submit(snapshots, runs, reason) {
+  if (runs.length === 1) {
+    await call(`POST ${snapshots}/${runs[0]}/delete`, { reason });
+    return "Deletion requested.";
+  }
+  /** @type {{items: {result: string}[]}} */
+  const { items } = await call(`POST ${snapshots}/delete`, { run_ids: runs, reason });
+  const queued = items.filter((item) => item.result === "queued").length;
+  const others = items.length - queued;
+  return `Deletions requested: ${queued}.${others > 0 ? ` Someone else had already dealt with ${others}.` : ""}`;
+}
+
+export function startDeleting() {
+  on("click", "[data-delete]", (button) => open(new URLSearchParams({ run: button.dataset.delete ?? "" }), () => {}));
+  on("click", '#selection [data-part="delete"]', () => open(selectionQuery(), clearSelection));
+}

@@ -1,0 +1,97 @@
+// Forms send their fields to the API as JSON and never reload, so what was typed stays. They take
+// the data attributes of actions.js. Filters put their fields into the page's address instead.
+
+import { follow } from "./actions.js";
+import { call, explain, Problem } from "./api.js";
+import { all, on, once, one, showError } from "./dom.js";
+import { localDay, startOfDay } from "./time.js";
+
+/**
+ * Returns the filled-in fields. An empty one counts only if it is marked data-clearable.
+ * @param {HTMLFormElement} form
+ */
+function values(form) {
+  /** @type {Record<string, string | number | boolean>} */
+  const fields = {};
+  for (const [name, value] of new FormData(form)) {
+    const input = one(form, `[name="${name}"]`, HTMLElement);
+    const type = input.getAttribute("type");
+    const text = type === "password" ? String(value) : String(value).trim();
+    if (text === "" && !("clearable" in input.dataset)) continue;
+    if (type === "checkbox") fields[name] = true;
+    else if (type === "number") fields[name] = Number(text);
+    else fields[name] = type === "date" ? startOfDay(text) : text;
+  }
+  return fields;
+}
+
+/** @param {HTMLFormElement} form */
+function clearErrors(form) {
+  showError(form, "");
+  for (const input of form.querySelectorAll("[aria-invalid]")) {
+    input.removeAttribute("aria-invalid");
+    input.removeAttribute("aria-errormessage");
+  }
+  form.querySelector(".field-error")?.remove();
+}
+
+/**
+ * Puts an error at its field, or at the end of the form if it has none.
+ * @param {HTMLFormElement} form
+ * @param {unknown} error
+ */
+function placeError(form, error) {
+  const name = error instanceof Problem ? error.field : undefined;
+  const input = all(form, ".field [name]:enabled", HTMLElement).find((candidate) => candidate.getAttribute("name") === name);
+  const field = input?.closest(".field");
+  if (!(error instanceof Problem && input && field instanceof HTMLElement)) {
+    showError(form, explain(error));
+    return;
+  }
+  const text = explain(error.message.replace(`${name}: `, ""));
+  field.append(Object.assign(document.createElement("p"), { id: "field-error", className: "field-error", role: "alert", textContent: text }));
+  // Some fields are offered only once the hub asks for them.
+  field.hidden = false;
+  input.ariaInvalid = "true";
+  input.setAttribute("aria-errormessage", "field-error");
+  input.focus();
+}
+
+/** @param {HTMLFormElement} form */
+function submit(form) {
+  return once(one(form, "button.primary", HTMLElement), async () => {
+    clearErrors(form);
+    try {
+      await follow(form.dataset, await call(form.dataset.request ?? "", values(form)));
+      if (!form.dataset.then) form.reset();
+    } catch (error) {
+      placeError(form, error);
+    }
+  });
+}
+
+/** Shows each fieldset with data-when="name=value" only while that choice is made. */
+function showChosenFieldsets() {
+  for (const fieldset of all(document, "fieldset[data-when]", HTMLFieldSetElement)) {
+    const [name, value] = (fieldset.dataset.when ?? "").split("=");
+    fieldset.hidden = fieldset.disabled = !fieldset.form?.querySelector(`[name="${name}"][value="${value}"]:checked`);
+  }
+}
+
+export function startForms() {
+  on("submit", "form", (form, event) => {
+    event.preventDefault();
+    if (!(form instanceof HTMLFormElement)) return;
+    if ("filter" in form.dataset) location.search = String(new URLSearchParams(Object.entries(values(form)).map(([name, value]) => [name, String(value)])));
+    else void submit(form);
+  });
+  on("change", '[type="radio"]', showChosenFieldsets);
+  showChosenFieldsets();
+  for (const input of all(document, "input[data-time]", HTMLInputElement)) {
+    input.value = localDay(new Date(input.dataset.time ?? ""));
+  }
+  for (const input of all(document, "input[data-zone]", HTMLInputElement)) {
+    input.value ||= Intl.DateTimeFormat().resolvedOptions().timeZone;
+    input.list?.append(...Intl.supportedValuesOf("timeZone").map((zone) => new Option(zone)));
+  }
+}

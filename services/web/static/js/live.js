@@ -1,0 +1,86 @@
+// Keeps the page up to date. The hub only says "changed"; the page then fetches itself again and
+// merges the result, so that focus, scrolling and whatever was typed stay as they are.
+
+import { Idiomorph } from "../third_party/idiomorph.js";
+import { fetchPage } from "./api.js";
+import { one } from "./dom.js";
+import { localize } from "./time.js";
+
+const reconnectWait = 2000;
+
+/** @type {Promise<void> | undefined} */
+let fetching;
+let stale = false;
+
+/** Resolves once the page shows a state that is no older than this call. */
+export function refresh() {
+  stale = true;
+  fetching ??= (async () => {
+    while (stale) {
+      stale = false;
+      await load();
+    }
+    fetching = undefined;
+  })();
+  return fetching;
+}
+
+async function load() {
+  const address = location.href;
+  try {
+    const { status, page } = await fetchPage(address);
+    if (status >= 500) throw new Error("the hub is unavailable");
+    if (address === location.href) merge(page);
+    showOffline(false);
+  } catch {
+    showOffline(true);
+  }
+}
+
+/** @param {Document} page */
+function merge(page) {
+  const next = one(page, "#page", HTMLElement);
+  localize(next);
+  Idiomorph.morph(one(document, "#page", HTMLElement), next, {
+    callbacks: {
+      // Forms belong to the person who is filling them in.
+      beforeNodeMorphed: (node) => !(node instanceof Element && node.matches("form, .command, [data-keep]")),
+      beforeAttributeUpdated: (name) => name !== "checked" && name !== "aria-disabled",
+    },
+  });
+  document.dispatchEvent(new Event("refreshed"));
+}
+
+/** @param {boolean} offline */
+function showOffline(offline) {
+  one(document, "#offline", HTMLElement).hidden = !offline;
+}
+
+export function startLive() {
+  if (!("live" in document.body.dataset)) return;
+  /** @type {EventSource | undefined} */
+  let source;
+  let timer = 0;
+
+  function disconnect() {
+    clearTimeout(timer);
+    source?.close();
+  }
+
+  // A hidden tab holds no connection: browsers allow only a few to each host.
+  function connect() {
+    disconnect();
+    if (document.hidden) return;
+    source = new EventSource("/live");
+    source.onmessage = refresh;
+    source.onerror = () => {
+      disconnect();
+      // Refreshing finds out whether the hub is gone or the session has ended.
+      timer = setTimeout(() => refresh().then(connect), reconnectWait);
+    };
+  }
+
+  document.addEventListener("visibilitychange", connect);
+  addEventListener("pagehide", disconnect);
+  connect();
+}

@@ -1,0 +1,80 @@
+// Which snapshots are ticked. It is kept here, by run id, so that it outlives any change to the rows.
+
+import { all, on, part } from "./dom.js";
+
+/** @type {Set<string>} */
+const picked = new Set();
+/** Whether the selection is everything that matches the filter, on any page. */
+let matching = false;
+/** The run that was ticked last, from which a shift-click reaches. */
+let anchor = "";
+
+const boxes = () => all(document, "[data-pick]", HTMLInputElement);
+
+/** @param {HTMLElement} box */
+const runOf = (box) => box.dataset.pick ?? "";
+
+/** Returns the query by which the hub previews the selection. */
+export function selectionQuery() {
+  if (!matching) return new URLSearchParams([...picked].map((run) => ["run", run]));
+  const query = new URLSearchParams(location.search);
+  query.set("matching", "all");
+  return query;
+}
+
+export function clearSelection() {
+  picked.clear();
+  matching = false;
+  show();
+}
+
+function show() {
+  const bar = document.getElementById("selection");
+  if (!bar) return;
+  // What can no longer be seen, or no longer be deleted, is no longer selected.
+  const shown = boxes().filter((box) => (box.checked = matching || picked.has(runOf(box))));
+  picked.clear();
+  for (const box of shown) picked.add(runOf(box));
+
+  const [page] = all(document, "#pick-page", HTMLInputElement);
+  if (page) {
+    page.checked = shown.length > 0 && shown.length === boxes().length;
+    page.indeterminate = shown.length > 0 && !page.checked;
+  }
+  bar.hidden = picked.size === 0 && !matching;
+  const count = matching ? "All that match the filter" : `${picked.size} selected`;
+  if (part(bar, "count").textContent !== count) part(bar, "count").textContent = count;
+  part(bar, "matching").hidden = matching;
+}
+
+/**
+ * @param {string[]} runs
+ * @param {boolean} wanted
+ */
+function pick(runs, wanted) {
+  for (const run of runs) {
+    if (wanted) picked.add(run);
+    else picked.delete(run);
+  }
+  matching = false;
+  show();
+}
+
+export function startSelection() {
+  on("click", "[data-pick]", (box, event) => {
+    const runs = boxes().map(runOf);
+    const to = runs.indexOf(runOf(box));
+    const from = event.shiftKey && runs.includes(anchor) ? runs.indexOf(anchor) : to;
+    anchor = runOf(box);
+    pick(runs.slice(Math.min(from, to), Math.max(from, to) + 1), box.matches(":checked"));
+  });
+  on("click", "#pick-page", (box) => pick(boxes().map(runOf), box.matches(":checked")));
+  on("click", '#selection [data-part="clear"]', clearSelection);
+  on("click", '#selection [data-part="matching"]', () => {
+    matching = true;
+    show();
+    part(document, "delete").focus();
+  });
+  document.addEventListener("refreshed", show);
+  show();
+}

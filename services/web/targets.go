@@ -1,0 +1,12 @@
+package web
+
+import "github.com/snapkeep/snapkeep/internal/domain"
+
+func (p *Pages) targets(r *request) (any, error) { return p.Store.Targets(r.Context(), r.page()) }
+
+func (p *Pages) targetForm(r *request) (any, error) {
+	if id := r.PathValue("target"); id != "" {
+		return p.Store.Target(r.Context(), domain.TargetID(id))
+	}
+	return domain.Target{}, nil
+}

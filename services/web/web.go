@@ -1,0 +1,112 @@
+// Package web serves the pages. They only read: every change goes from the browser to the REST API
+// with the session's cookie, so the API's rules are the only ones. It may import internal and pkg,
+// and no other service.
+package web
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/klauspost/compress/gzhttp"
+
+	"github.com/snapkeep/snapkeep/internal/domain"
+	"github.com/snapkeep/snapkeep/internal/edge"
+	"github.com/snapkeep/snapkeep/internal/hub"
+)
+
+const (
+	policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+	pageTimeout = 30 * time.Second
+)
+
+// Pages is the handler for the web UI.
+type Pages struct {
+	*hub.Hub
+	mux      *http.ServeMux
+	compress func(http.Handler) http.HandlerFunc
+	views    *views
+	live     *broadcast
+}
+
+// load reads what a page shows.
+type load func(r *request) (data any, err error)
+
+// New returns the pages. Their live updates need Run.
+func New(h *hub.Hub) (*Pages, error) {
+	assets, err := loadAssets()
+	if err != nil {
+		return nil, err
+	}
+	p := &Pages{Hub: h, mux: http.NewServeMux(), live: newBroadcast()}
+	if p.views, err = parseViews(assets); err != nil {
+		return nil, err
+	}
+	if p.compress, err = gzhttp.NewWrapper(gzhttp.EnableZstd(false)); err != nil {
+		return nil, err
+	}
+	p.mux.Handle("GET /static/{version}/{file...}", p.compress(assets))
+	p.mux.HandleFunc("GET /live", p.stream)
+
+	const public, read, admin = domain.PermitPublic, domain.PermitRead, domain.PermitAdmin
+	p.page("/sign-in", "sign-in", public, signIn)
+	p.page("/welcome", "welcome", public, p.welcome)
+	p.page("/{$}", "overview", read, p.overview)
+	p.page("/jobs", "jobs", read, p.jobs)
+	p.page("/jobs/{job}", "job", read, p.job)
+	p.page("/jobs/{job}/edit", "job-form", admin, p.jobForm)
+	p.page("/jobs/{job}/snapshots", "snapshots", read, p.snapshots)
+	p.page("/jobs/{job}/snapshots/preview", "preview", domain.PermitOperate, p.preview)
+	p.page("/deletions", "deletions", read, p.deletions)
+	p.page("/runs", "runs", read, p.runs)
+	p.page("/runs/{run}", "run", read, p.run)
+	p.page("/targets", "targets", read, p.targets)
+	p.page("/targets/{target}/edit", "target-form", admin, p.targetForm)
+	p.page("/people", "people", admin, p.people)
+	p.page("/people/{name}", "person-form", admin, p.personForm)
+	p.page("/account", "account", read, nothing)
+	// Not under the lists, where "new" could be somebody's id.
+	p.page("/new/job", "job-form", admin, p.jobForm)
+	p.page("/new/target", "target-form", admin, p.targetForm)
+	p.page("/new/person", "person-form", admin, p.personForm)
+	p.page("/new/token", "token-form", admin, p.tokenForm)
+	p.page("/", "error", read, func(*request) (any, error) { return nil, domain.NotFound("page", "at this address") })
+	return p, nil
+}
+
+func (p *Pages) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Content-Security-Policy", policy)
+	w.Header().Set("Referrer-Policy", "same-origin")
+	w.Header().Set("Cache-Control", "no-store")
+	if len(r.URL.Path) > 1 {
+		r.URL.Path = strings.TrimSuffix(r.URL.Path, "/")
+	}
+	p.mux.ServeHTTP(w, r)
+}
+
+func (p *Pages) page(pattern, name string, permission domain.Permission, load load) {
+	p.mux.Handle("GET "+pattern, p.compress(http.HandlerFunc(func(w http.ResponseWriter, raw *http.Request) {
+		ctx, cancel := context.WithTimeout(raw.Context(), pageTimeout)
+		defer cancel()
+		r := &request{Request: raw.WithContext(ctx), query: raw.URL.Query()}
+		data, err := r.load(p, permission, load)
+		if domain.ClassUnauthenticated.Is(err) && permission != domain.PermitPublic {
+			http.Redirect(w, raw, "/sign-in?next="+url.QueryEscape(raw.URL.RequestURI()), http.StatusSeeOther)
+			return
+		}
+		if err == nil {
+			err = p.views.render(w, http.StatusOK, name, view{r, data})
+		}
+		if err != nil {
+			problem := edge.ProblemOf(ctx, err)
+			if p.views.render(w, problem.Status, "error", view{r, problem}) != nil {
+				problem.Write(w)
+			}
+		}
+	})))
+}
+
+func nothing(*request) (any, error) { return nil, nil }
