@@ -33,7 +33,7 @@ linters:
     presets: [std-error-handling]
     rules:
       # Tests and their harness may import anything.
-      - path: (_test\.go$|^internal/testenv/|^e2e/)
+      - path: (_test\.go$|^internal/(testenv|hubtest)/|^e2e/)
         linters: [depguard]
       - path: _test\.go$
         linters: [bodyclose, unparam]

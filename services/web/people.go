@@ -11,7 +11,7 @@ import (
 // signIn returns where to go afterwards, which is never another site.
 func signIn(r *request) (any, error) {
 	next := r.Param("next")
-	if _, err := url.Parse(next); err != nil || !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.Contains(next, `\`) {
+	if _, err := url.Parse(next); err != nil || !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.ContainsAny(next, `\{`) {
 		next = "/"
 	}
 	return next, nil
