@@ -243,6 +243,18 @@ paths:
           description: Revoked.
         default: {$ref: "#/components/responses/Problem"}
 
+  /api/overview:
+    get:
+      operationId: getOverview
+      tags: [overview]
+      x-permission: read
+      summary: Show what needs attention, and the space used and freed
+      responses:
+        "200":
+          description: The state of the whole hub at one moment.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Overview"}}}
+        default: {$ref: "#/components/responses/Problem"}
+
   /api/targets:
     get:
       operationId: listTargets
@@ -995,6 +1007,33 @@ components:
       properties:
         items: {type: array, items: {$ref: "#/components/schemas/Token"}}
         next_cursor: {type: string, nullable: true}
+
+    Overview:
+      type: object
+      required: [problems, deleting, deletions, failing_targets, failed_runs, unindexed_runs, used, freed]
+      properties:
+        problems: {type: integer, description: "Stuck groups of deletions, failing targets, and failed and unindexed runs."}
+        deleting: {type: integer, format: int64, description: "Tasks that are queued, running or retrying."}
+        deletions: {type: array, items: {$ref: "#/components/schemas/TaskGroup"}, description: "Every task that is not done, the most pressing first."}
+        failing_targets: {type: array, items: {$ref: "#/components/schemas/Target"}}
+        failed_runs: {type: array, items: {$ref: "#/components/schemas/Run"}, description: The last run of each job whose last run failed.}
+        unindexed_runs: {type: array, items: {$ref: "#/components/schemas/Run"}, description: The oldest successful runs that could not become snapshots.}
+        used: {$ref: "#/components/schemas/Total"}
+        freed: {$ref: "#/components/schemas/Total"}
+    TaskGroup:
+      type: object
+      description: The tasks that share a status, a target and a kind of error. `task` is one of them, with the earliest next attempt of all.
+      required: [count, stuck, task]
+      properties:
+        count: {type: integer, format: int64}
+        stuck: {type: boolean, description: They will not move without a person.}
+        task: {$ref: "#/components/schemas/Task"}
+    Total:
+      type: object
+      required: [snapshot_count, stored_bytes]
+      properties:
+        snapshot_count: {type: integer, format: int64}
+        stored_bytes: {type: integer, format: int64, nullable: true, description: "The sum of their known sizes, or null if none is known."}
 
     NewTarget:
       type: object

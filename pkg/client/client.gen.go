@@ -461,6 +461,27 @@ type NewUser struct {
 	Role     UserRole  `json:"role"`
 }
 
+// Overview defines model for Overview.
+type Overview struct {
+	// Deleting Tasks that are queued, running or retrying.
+	Deleting int64 `json:"deleting"`
+
+	// Deletions Every task that is not done, the most pressing first.
+	Deletions []TaskGroup `json:"deletions"`
+
+	// FailedRuns The last run of each job whose last run failed.
+	FailedRuns     []Run    `json:"failed_runs"`
+	FailingTargets []Target `json:"failing_targets"`
+	Freed          Total    `json:"freed"`
+
+	// Problems Stuck groups of deletions, failing targets, and failed and unindexed runs.
+	Problems int `json:"problems"`
+
+	// UnindexedRuns The oldest successful runs that could not become snapshots.
+	UnindexedRuns []Run `json:"unindexed_runs"`
+	Used          Total `json:"used"`
+}
+
 // Password 8 to 1,000 characters.
 type Password = string
 
@@ -714,6 +735,15 @@ type TaskCounts struct {
 	Skipped int `json:"skipped"`
 }
 
+// TaskGroup The tasks that share a status, a target and a kind of error. `task` is one of them, with the earliest next attempt of all.
+type TaskGroup struct {
+	Count int64 `json:"count"`
+
+	// Stuck They will not move without a person.
+	Stuck bool `json:"stuck"`
+	Task  Task `json:"task"`
+}
+
 // TaskList defines model for TaskList.
 type TaskList struct {
 	Items      []Task  `json:"items"`
@@ -750,6 +780,14 @@ type Token struct {
 type TokenList struct {
 	Items      []Token `json:"items"`
 	NextCursor *string `json:"next_cursor"`
+}
+
+// Total defines model for Total.
+type Total struct {
+	SnapshotCount int64 `json:"snapshot_count"`
+
+	// StoredBytes The sum of their known sizes, or null if none is known.
+	StoredBytes *int64 `json:"stored_bytes"`
 }
 
 // User defines model for User.
@@ -1331,6 +1369,11 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /api/jobs/{job_id}/snapshots/{run_id}/forget (the `ForgetSnapshot` operationId).
 	ForgetSnapshot(ctx context.Context, jobID JobID, runID RunID, body ForgetSnapshotJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetOverview Show what needs attention, and the space used and freed
+	//
+	// Corresponds with GET /api/overview (the `GetOverview` operationId).
+	GetOverview(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListRuns List the runs of all jobs, newest start first
 	//
@@ -2102,6 +2145,21 @@ func (c *Client) ForgetSnapshotWithBody(ctx context.Context, jobID JobID, runID 
 // Corresponds with POST /api/jobs/{job_id}/snapshots/{run_id}/forget (the `ForgetSnapshot` operationId).
 func (c *Client) ForgetSnapshot(ctx context.Context, jobID JobID, runID RunID, body ForgetSnapshotJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewForgetSnapshotRequest(c.Server, jobID, runID, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetOverview Show what needs attention, and the space used and freed
+//
+// Corresponds with GET /api/overview (the `GetOverview` operationId).
+func (c *Client) GetOverview(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetOverviewRequest(c.Server)
 	if err != nil {
 		return nil, err
 	}
@@ -3903,6 +3961,33 @@ func NewForgetSnapshotRequestWithBody(server string, jobID JobID, runID RunID, c
 	return req, nil
 }
 
+// NewGetOverviewRequest constructs an http.Request for the GetOverview method
+func NewGetOverviewRequest(server string) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/api/overview"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewListRunsRequest constructs an http.Request for the ListRuns method
 func NewListRunsRequest(server string, params *ListRunsParams) (*http.Request, error) {
 	var err error
@@ -5596,6 +5681,13 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /api/jobs/{job_id}/snapshots/{run_id}/forget (the `ForgetSnapshot` operationId).
 	ForgetSnapshotWithResponse(ctx context.Context, jobID JobID, runID RunID, body ForgetSnapshotJSONRequestBody, reqEditors ...RequestEditorFn) (*ForgetSnapshotResponse, error)
 
+	// GetOverviewWithResponse Show what needs attention, and the space used and freed
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /api/overview (the `GetOverview` operationId).
+	GetOverviewWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetOverviewResponse, error)
+
 	// ListRunsWithResponse List the runs of all jobs, newest start first
 	//
 	// Returns a wrapper object for the known response body format(s).
@@ -6824,6 +6916,54 @@ func (r ForgetSnapshotResponse) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r ForgetSnapshotResponse) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetOverviewResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Overview
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Problem
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetOverviewResponse) GetJSON200() *Overview {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetOverviewResponse) GetApplicationProblemJSONDefault() *Problem {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetOverviewResponse) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetOverviewResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetOverviewResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetOverviewResponse) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -8610,6 +8750,19 @@ func (c *ClientWithResponses) ForgetSnapshotWithResponse(ctx context.Context, jo
 	return ParseForgetSnapshotResponse(rsp)
 }
 
+// GetOverviewWithResponse Show what needs attention, and the space used and freed
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /api/overview (the `GetOverview` operationId).
+func (c *ClientWithResponses) GetOverviewWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetOverviewResponse, error) {
+	rsp, err := c.GetOverview(ctx, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetOverviewResponse(rsp)
+}
+
 // ListRunsWithResponse List the runs of all jobs, newest start first
 //
 // Returns a wrapper object for the known response body format(s).
@@ -9778,6 +9931,39 @@ func ParseForgetSnapshotResponse(rsp *http.Response) (*ForgetSnapshotResponse, e
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
 		var dest Snapshot
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Problem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetOverviewResponse parses an HTTP response from a GetOverviewWithResponse call
+func ParseGetOverviewResponse(rsp *http.Response) (*GetOverviewResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetOverviewResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Overview
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}

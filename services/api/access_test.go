@@ -18,7 +18,7 @@ import (
 var whoMay = map[string][]string{
 	"viewer reporter operator admin": {"getWhoami", "signIn", "useLink", "signOut", "changePassword"},
 	"viewer operator admin": {
-		"listTargets", "getTarget", "listJobs", "getJob", "listRuns", "listJobRuns", "getRun", "listRunFiles",
+		"getOverview", "listTargets", "getTarget", "listJobs", "getJob", "listRuns", "listJobRuns", "getRun", "listRunFiles",
 		"listSnapshots", "listJobSnapshots", "getSnapshot", "findSnapshot", "getDeleteTask", "listDeleteEvents", "listDeleteTasks",
 	},
 	"reporter operator admin": {"startRun", "uploadRunFile", "completeRun"},

@@ -17,6 +17,8 @@ func TestEveryOperationSucceedsInOneJourney(t *testing.T) {
 	f := open(t)
 	f.get("/api/whoami").is(200).has(object{"name": "admin-token", "role": "admin", "job_id": nil})
 
+	f.get("/api/overview").is(200).has(object{"problems": 0, "deletions": []any{}, "used.stored_bytes": 0})
+
 	f.addJob(local("web", t.TempDir()))
 	f.patch("/api/targets/web", object{"concurrency": 3}).is(200)
 	f.post("/api/targets/web/check", nil).is(200)

@@ -78,7 +78,7 @@ The demo is listening on %s until you press Ctrl-C. Open it in a browser, and si
 Or, in another terminal:
 
   export SNAPKEEP_DATA_DIR=%[2]s
-  %[3]s jobs list
+  %[3]s status
   %[3]s snapshots list photos
   %[3]s deletions log %[4]s
 

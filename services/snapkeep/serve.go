@@ -20,6 +20,7 @@ import (
 	"github.com/snapkeep/snapkeep/services/deleter"
 	"github.com/snapkeep/snapkeep/services/monitor"
 	"github.com/snapkeep/snapkeep/services/scheduler"
+	"github.com/snapkeep/snapkeep/services/web"
 )
 
 // started is a hub that is up.
@@ -83,7 +84,7 @@ func serve(ctx context.Context, o options, ready func(context.Context, started) 
 		return err
 	}
 	defer h.Close()
-	handler, err := routes(h, o.roles)
+	handler, pages, err := routes(h, o.roles)
 	if err != nil {
 		return err
 	}
@@ -107,6 +108,9 @@ func serve(ctx context.Context, o options, ready func(context.Context, started) 
 
 	group, running := errgroup.WithContext(ctx)
 	group.Go(func() error { return ports.serve(running, handler, log) })
+	if pages != nil {
+		group.Go(func() error { pages.Run(running); return nil })
+	}
 	if slices.Contains(o.roles, roleDeleter) {
 		group.Go(func() error { deleter.New(h, h.Targets.Delete).Run(running); return nil })
 	}
@@ -117,12 +121,18 @@ func serve(ctx context.Context, o options, ready func(context.Context, started) 
 	return group.Wait()
 }
 
-func routes(h *hub.Hub, roles []role) (http.Handler, error) {
+// routes returns the handler of everything that the roles serve, and the pages if they are among it.
+func routes(h *hub.Hub, roles []role) (http.Handler, *web.Pages, error) {
 	mux := http.NewServeMux()
 	monitor.Register(mux, h)
 	if !slices.Contains(roles, roleAPI) {
-		return edge.Log(h.Log, mux), nil
+		return edge.Log(h.Log, mux), nil, nil
 	}
+	pages, err := web.New(h)
+	if err != nil {
+		return nil, nil, err
+	}
+	mux.Handle("/", pages)
 	rest, err := api.New(h)
 	// Not through the mux, whose tidying of paths would make ".../snapshots//delete" another route.
 	return edge.Log(h.Log, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -131,5 +141,5 @@ func routes(h *hub.Hub, roles []role) (http.Handler, error) {
 		} else {
 			mux.ServeHTTP(w, r)
 		}
-	})), err
+	})), pages, err
 }

@@ -463,6 +463,27 @@ type NewUser struct {
 	Role     UserRole  `json:"role"`
 }
 
+// Overview defines model for Overview.
+type Overview struct {
+	// Deleting Tasks that are queued, running or retrying.
+	Deleting int64 `json:"deleting"`
+
+	// Deletions Every task that is not done, the most pressing first.
+	Deletions []TaskGroup `json:"deletions"`
+
+	// FailedRuns The last run of each job whose last run failed.
+	FailedRuns     []Run    `json:"failed_runs"`
+	FailingTargets []Target `json:"failing_targets"`
+	Freed          Total    `json:"freed"`
+
+	// Problems Stuck groups of deletions, failing targets, and failed and unindexed runs.
+	Problems int `json:"problems"`
+
+	// UnindexedRuns The oldest successful runs that could not become snapshots.
+	UnindexedRuns []Run `json:"unindexed_runs"`
+	Used          Total `json:"used"`
+}
+
 // Password 8 to 1,000 characters.
 type Password = string
 
@@ -716,6 +737,15 @@ type TaskCounts struct {
 	Skipped int `json:"skipped"`
 }
 
+// TaskGroup The tasks that share a status, a target and a kind of error. `task` is one of them, with the earliest next attempt of all.
+type TaskGroup struct {
+	Count int64 `json:"count"`
+
+	// Stuck They will not move without a person.
+	Stuck bool `json:"stuck"`
+	Task  Task `json:"task"`
+}
+
 // TaskList defines model for TaskList.
 type TaskList struct {
 	Items      []Task  `json:"items"`
@@ -752,6 +782,14 @@ type Token struct {
 type TokenList struct {
 	Items      []Token `json:"items"`
 	NextCursor *string `json:"next_cursor"`
+}
+
+// Total defines model for Total.
+type Total struct {
+	SnapshotCount int64 `json:"snapshot_count"`
+
+	// StoredBytes The sum of their known sizes, or null if none is known.
+	StoredBytes *int64 `json:"stored_bytes"`
 }
 
 // User defines model for User.
@@ -1105,6 +1143,9 @@ type ServerInterface interface {
 	// ForgetSnapshot Give up on a snapshot without touching storage
 	// (POST /api/jobs/{job_id}/snapshots/{run_id}/forget)
 	ForgetSnapshot(c *gin.Context, jobID JobID, runID RunID)
+	// GetOverview Show what needs attention, and the space used and freed
+	// (GET /api/overview)
+	GetOverview(c *gin.Context)
 	// ListRuns List the runs of all jobs, newest start first
 	// (GET /api/runs)
 	ListRuns(c *gin.Context, params ListRunsParams)
@@ -1876,6 +1917,19 @@ func (siw *ServerInterfaceWrapper) ForgetSnapshot(c *gin.Context) {
 	}
 
 	siw.Handler.ForgetSnapshot(c, jobID, runID)
+}
+
+// GetOverview operation middleware
+func (siw *ServerInterfaceWrapper) GetOverview(c *gin.Context) {
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		middleware(c)
+		if c.IsAborted() {
+			return
+		}
+	}
+
+	siw.Handler.GetOverview(c)
 }
 
 // ListRuns operation middleware
@@ -2718,6 +2772,7 @@ func RegisterHandlersWithOptions(router gin.IRouter, si ServerInterface, options
 	router.POST(options.BaseURL+"/api/tokens", wrapper.CreateToken)
 	router.DELETE(options.BaseURL+"/api/tokens/:token_id", wrapper.DeleteToken)
 	router.GET(options.BaseURL+"/api/tokens/:token_id", wrapper.GetToken)
+	router.GET(options.BaseURL+"/api/overview", wrapper.GetOverview)
 	router.GET(options.BaseURL+"/api/targets", wrapper.ListTargets)
 	router.POST(options.BaseURL+"/api/targets", wrapper.CreateTarget)
 	router.DELETE(options.BaseURL+"/api/targets/:target_id", wrapper.DeleteTarget)
@@ -3509,6 +3564,44 @@ type ForgetSnapshotdefaultApplicationProblemPlusJSONResponse struct {
 }
 
 func (response ForgetSnapshotdefaultApplicationProblemPlusJSONResponse) VisitForgetSnapshotResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/problem+json")
+	w.WriteHeader(response.StatusCode)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type GetOverviewRequestObject struct {
+}
+
+type GetOverviewResponseObject interface {
+	VisitGetOverviewResponse(w http.ResponseWriter) error
+}
+
+type GetOverview200JSONResponse Overview
+
+func (response GetOverview200JSONResponse) VisitGetOverviewResponse(w http.ResponseWriter) error {
+
+	var buf bytes.Buffer
+	if err := runtime.JSONMarshalWrite(&buf, response); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(200)
+	_, err := buf.WriteTo(w)
+	return err
+}
+
+type GetOverviewdefaultApplicationProblemPlusJSONResponse struct {
+	Body       Problem
+	StatusCode int
+}
+
+func (response GetOverviewdefaultApplicationProblemPlusJSONResponse) VisitGetOverviewResponse(w http.ResponseWriter) error {
 
 	var buf bytes.Buffer
 	if err := runtime.JSONMarshalWrite(&buf, response.Body); err != nil {
@@ -4726,6 +4819,9 @@ type StrictServerInterface interface {
 	// ForgetSnapshot Give up on a snapshot without touching storage
 	// (POST /api/jobs/{job_id}/snapshots/{run_id}/forget)
 	ForgetSnapshot(ctx context.Context, request ForgetSnapshotRequestObject) (ForgetSnapshotResponseObject, error)
+	// GetOverview Show what needs attention, and the space used and freed
+	// (GET /api/overview)
+	GetOverview(ctx context.Context, request GetOverviewRequestObject) (GetOverviewResponseObject, error)
 	// ListRuns List the runs of all jobs, newest start first
 	// (GET /api/runs)
 	ListRuns(ctx context.Context, request ListRunsRequestObject) (ListRunsResponseObject, error)
@@ -5540,6 +5636,30 @@ func (sh *strictHandler) ForgetSnapshot(ctx *gin.Context, jobID JobID, runID Run
 		sh.options.HandlerErrorFunc(ctx, err)
 	} else if validResponse, ok := response.(ForgetSnapshotResponseObject); ok {
 		if err := validResponse.VisitForgetSnapshotResponse(ctx.Writer); err != nil {
+			sh.options.ResponseErrorHandlerFunc(ctx, err)
+		}
+	} else if response != nil {
+		sh.options.ResponseErrorHandlerFunc(ctx, fmt.Errorf("unexpected response type: %T", response))
+	}
+}
+
+// GetOverview operation middleware
+func (sh *strictHandler) GetOverview(ctx *gin.Context) {
+	var request GetOverviewRequestObject
+
+	handler := func(ctx *gin.Context, request any) (any, error) {
+		return sh.ssi.GetOverview(ctx, request.(GetOverviewRequestObject))
+	}
+	for _, middleware := range sh.middlewares {
+		handler = middleware(handler, "GetOverview")
+	}
+
+	response, err := handler(ctx, request)
+
+	if err != nil {
+		sh.options.HandlerErrorFunc(ctx, err)
+	} else if validResponse, ok := response.(GetOverviewResponseObject); ok {
+		if err := validResponse.VisitGetOverviewResponse(ctx.Writer); err != nil {
 			sh.options.ResponseErrorHandlerFunc(ctx, err)
 		}
 	} else if response != nil {

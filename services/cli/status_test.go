@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/snapkeep/snapkeep/pkg/client"
+)
+
+func TestStatusPutsWhatNeedsAttentionFirst(t *testing.T) {
+	fakeHub(t, map[string]func(*http.Request) any{
+		"GET /api/jobs": func(*http.Request) any { return client.JobList{} },
+		"GET /api/overview": func(*http.Request) any {
+			return client.Overview{
+				Problems: 3, Deleting: 1, Used: client.Total{SnapshotCount: 3}, Freed: client.Total{StoredBytes: new(int64(0))},
+				Deletions: []client.TaskGroup{
+					{Count: 2, Stuck: true, Task: client.Task{Status: "blocked", TargetID: "nas", LastError: new("401"), Hint: new("Correct the password.")}},
+					{Count: 1, Task: client.Task{Status: "queued", TargetID: "disk"}},
+				},
+				FailingTargets: []client.Target{{ID: "nas"}},
+				FailedRuns:     []client.Run{{JobID: "db", RunID: "r", Error: new("\x1b[2J")}},
+			}
+		},
+	})
+	stdout, _, err := execute(t, "status")
+	require.NoError(t, err)
+	assert.Equal(t, `Needs attention:
+  2 deletions blocked on the target nas
+    401
+    Correct the password.
+  The target nas is failing
+  The last run of db failed at - (r)
+    \x1b[2J
+
+No jobs yet. Add one with: snapkeep jobs add ID --target ID
+
+Deleting  1 snapshot
+Used      - in 3 snapshots
+Freed     0 B in 0 snapshots
+`, stdout)
+}
