@@ -41,12 +41,12 @@ func judge(config hub.Config, attempt *domain.Attempt, deletion storage.Deletion
 	o.Fields.ErrorKind, o.Fields.HTTPStatus, o.Fields.Hint = failure.Kind, failure.Status, o.Failure.Hint
 	switch {
 	case failure.Kind == storage.KindAuth || failure.Kind == storage.KindConfig:
-		o.Status, o.Event, o.Message = domain.TaskBlocked, domain.EventBlocked, "Blocked: "+o.Failure.Summary
+		o.Status, o.Event, o.Message = domain.TaskBlocked, domain.EventBlocked, o.Failure.Summary
 	case attempt.Number >= config.MaxAttempts:
 		o.Status, o.Event = domain.TaskAbandoned, domain.EventAbandoned
 		o.Message = fmt.Sprintf("Gave up after attempt %d: %s", attempt.Number, o.Failure.Summary)
 	default:
-		o.Status, o.Event, o.Message = domain.TaskRetrying, domain.EventFailed, "Failed: "+o.Failure.Summary
+		o.Status, o.Event, o.Message = domain.TaskRetrying, domain.EventFailed, o.Failure.Summary
 		o.Delay = max(config.Retry.Delay(attempt.Number), min(failure.RetryAfter, maxRetryAfter))
 		o.Fields.RetryInMS = o.Delay.Milliseconds()
 	}

@@ -45,7 +45,7 @@ function merge(page) {
     callbacks: {
       // Forms belong to the person who is filling them in.
       beforeNodeMorphed: (node) => !(node instanceof Element && node.matches("form, .command, [data-keep]")),
-      beforeAttributeUpdated: (name) => name !== "checked" && name !== "aria-disabled",
+      beforeAttributeUpdated: (name) => !["checked", "disabled", "aria-disabled"].includes(name),
     },
   });
   document.dispatchEvent(new Event("refreshed"));

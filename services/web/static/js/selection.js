@@ -38,6 +38,7 @@ function show() {
 
   const [page] = all(document, "#pick-page", HTMLInputElement);
   if (page) {
+    page.disabled = boxes().length === 0;
     page.checked = shown.length > 0 && shown.length === boxes().length;
     page.indeterminate = shown.length > 0 && !page.checked;
   }
