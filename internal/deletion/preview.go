@@ -15,7 +15,9 @@ type Preview struct {
 	Job       domain.Job
 	Snapshots []domain.Snapshot // newest first
 	Total     domain.Total
-	Skipped   int  // chosen, but deleted or being deleted already
+	Skipped   int  // chosen, but not in a state to be queued
+	Matching  bool // chosen by a filter
+	Revives   bool // it is one snapshot that was ignored or forgotten, which only a single request takes up
 	More      bool // more match than one request may name
 	Newest    bool // the job's newest present snapshot is among them
 	All       bool // every present snapshot of the job is
@@ -31,12 +33,13 @@ func (s *Service) PreviewChosen(ctx context.Context, job domain.JobID, ids []dom
 	snapshots = slices.DeleteFunc(snapshots, func(snapshot domain.Snapshot) bool {
 		return snapshot.JobID != job || !snapshot.Deletable(len(ids) == 1)
 	})
-	return s.summarize(ctx, job, Preview{Snapshots: snapshots, Skipped: len(ids) - len(snapshots)})
+	revives := len(snapshots) == 1 && !snapshots[0].Deletable(false)
+	return s.summarize(ctx, job, Preview{Snapshots: snapshots, Skipped: len(ids) - len(snapshots), Revives: revives})
 }
 
 // PreviewMatching previews the deletion of the snapshots of a job that match a filter.
 func (s *Service) PreviewMatching(ctx context.Context, filter domain.SnapshotFilter) (Preview, error) {
-	var preview Preview
+	preview := Preview{Matching: true}
 	filter.Statuses = slices.DeleteFunc([]domain.SnapshotStatus{domain.SnapshotPresent, domain.SnapshotError}, func(status domain.SnapshotStatus) bool {
 		return len(filter.Statuses) > 0 && !slices.Contains(filter.Statuses, status)
 	})

@@ -73,6 +73,7 @@ type timeline struct {
 	From, To   time.Time
 	Largest    *int64
 	UsualPause string
+	States     []string // those that need a key
 }
 
 type gap struct {
@@ -101,6 +102,9 @@ func newTimeline(snapshots []domain.Snapshot) *timeline {
 	x := func(at time.Time) float64 { return (100 - width) * float64(at.Sub(t.From)) / whole }
 	for i, s := range snapshots {
 		t.Bars = append(t.Bars, bar{X: x(s.EndedAt), Width: width, State: string(s.Status), At: s.EndedAt, Bytes: s.StoredBytes})
+		if s.Status != domain.SnapshotPresent && !slices.Contains(t.States, string(s.Status)) {
+			t.States = append(t.States, string(s.Status))
+		}
 		if i < len(pauses) && pauses[i] > time.Minute && float64(pauses[i]) > gapFactor*float64(usual) {
 			if start := x(snapshots[i+1].EndedAt) + width; start < x(s.EndedAt) {
 				t.Gaps = append(t.Gaps, gap{X: start, Width: x(s.EndedAt) - start, Length: span(pauses[i])})

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"html/template"
+	"regexp"
 	"strings"
 	"time"
 
@@ -12,7 +13,7 @@ import (
 	"github.com/snapkeep/snapkeep/internal/domain"
 )
 
-// formats are the functions of the templates. Those that return HTML take no text from users.
+// formats are the functions of the templates. Those that return HTML escape whatever text they take.
 var formats = template.FuncMap{
 	"size":   size,
 	"number": humanize.Comma,
@@ -25,6 +26,7 @@ var formats = template.FuncMap{
 	"icon":   icon,
 	"badge":  badge,
 	"short":  func(id domain.RunID) string { return id.String()[:8] },
+	"prose":  prose,
 	"words":  words,
 	"int64":  func(n float64) int64 { return int64(n) },
 	"dict":   dict,
@@ -99,6 +101,13 @@ var looks = map[string]struct{ tone, icon string }{
 func badge(state any) template.HTML {
 	look := looks[fmt.Sprint(state)]
 	return template.HTML(fmt.Sprintf(`<span class="badge %s">%s%s</span>`, look.tone, icon(look.icon), template.HTMLEscapeString(words(state))))
+}
+
+var quotedCommand = regexp.MustCompile("`([^`]+)`")
+
+// prose shows a hint, whose commands stand in backticks.
+func prose(text string) template.HTML {
+	return template.HTML(quotedCommand.ReplaceAllString(template.HTMLEscapeString(text), "<code>$1</code>"))
 }
 
 var spellings = map[string]string{"ok": "OK", "webdav": "WebDAV", "local_dir": "Local directory", "http": "HTTP", "": ""}

@@ -38,10 +38,14 @@ func (p *Pages) people(r *request) (_ any, err error) {
 }
 
 func (p *Pages) personForm(r *request) (any, error) {
-	if name := r.PathValue("name"); name != "" {
-		return p.Store.User(r.Context(), name)
+	if r.PathValue("name") == "" {
+		return domain.User{Role: domain.RoleViewer}, nil
 	}
-	return domain.User{Role: domain.RoleViewer}, nil
+	name, err := domain.ParseUserName(r.PathValue("name"))
+	if err != nil {
+		return nil, err
+	}
+	return p.Store.User(r.Context(), name)
 }
 
 func (p *Pages) tokenForm(r *request) (any, error) { return p.jobChoices(r) }

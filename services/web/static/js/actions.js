@@ -50,6 +50,9 @@ function send(wishes, reason) {
   return call(wishes.request ?? "", { ...JSON.parse(wishes.body ?? "{}"), reason: reason || undefined });
 }
 
+/** @type {DOMStringMap | undefined} what the confirmation dialog last asked about */
+let asked;
+
 /**
  * @param {DOMStringMap} wishes
  * @param {string} label
@@ -65,17 +68,23 @@ function ask(wishes, label) {
   showError(dialog, "");
   confirm.textContent = label;
   confirm.className = "danger" in wishes ? "danger" : "primary";
-  confirm.onclick = () =>
-    once(confirm, async () => {
+  confirm.ariaDisabled = null;
+  asked = wishes;
+  const current = () => asked === wishes && dialog.open;
+  confirm.onclick = (event) => {
+    // The second half of a double click that opened the dialog may land here.
+    if (event.detail > 1) return;
+    void once(confirm, async () => {
       try {
         const reply = await send(wishes, reason.value);
-        dialog.close();
+        if (current()) dialog.close();
         void follow(wishes, reply);
       } catch (error) {
-        if (dialog.open) showError(dialog, explain(error));
+        if (current()) showError(dialog, explain(error));
         else notify(explain(error), { failed: true });
       }
     });
+  };
   dialog.showModal();
 }
 

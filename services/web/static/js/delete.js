@@ -11,26 +11,32 @@ import { localize } from "./time.js";
 /** Counts the times that the dialog was opened, so that a late reply is never taken for the present one's. */
 let opening = 0;
 
+/** Brings the open dialog's warnings up to date. */
+let recheck = async () => {};
+
 /**
+ * @param {string} job
  * @param {URLSearchParams} query what to preview
  * @param {() => void} accepted called once the hub has stored the request
  */
-async function open(query, accepted) {
+async function open(job, query, accepted) {
   const mine = ++opening;
-  const job = one(document, "[data-job]", HTMLElement).dataset.job;
+  const address = `/jobs/${job}/snapshots/preview?${query}`;
   const dialog = one(document, "#delete-dialog", HTMLDialogElement);
   const confirm = one(dialog, '[data-part="confirm"]', HTMLButtonElement);
   const reason = one(dialog, "input", HTMLInputElement);
   const preview = part(dialog, "preview");
+  const cancel = one(dialog, "[data-close]", HTMLElement);
   const current = () => mine === opening && dialog.open;
 
   Object.assign(confirm, { disabled: true, ariaDisabled: null, textContent: "Delete" });
   Object.assign(preview, { ariaBusy: "true", textContent: "Finding out what would be deleted…" });
+  cancel.textContent = "Cancel";
   reason.value = "";
   showError(dialog, "");
   dialog.showModal();
 
-  const list = await fetchPreview(`/jobs/${job}/snapshots/preview?${query}`).catch(explain);
+  const list = await fetchPreview(address).catch(explain);
   if (!current()) return;
   preview.ariaBusy = null;
   if (typeof list === "string") {
@@ -42,13 +48,22 @@ async function open(query, accepted) {
   const runs = all(list, "[data-run]", HTMLElement).map((item) => item.dataset.run ?? "");
   if (runs.length === 0) return;
   Object.assign(confirm, { disabled: false, textContent: list.dataset.confirmLabel });
+  // The list stays as it was shown, but what else the job has left can change under it.
+  recheck = async () => {
+    if (!current() || query.has("matching")) return;
+    const warnings = (await fetchPreview(address).catch(() => undefined))?.querySelector("[data-warnings]");
+    const shown = one(list, "[data-warnings]", HTMLElement);
+    if (warnings && !warnings.isEqualNode(shown)) shown.replaceWith(warnings);
+  };
   confirm.onclick = (event) => {
     // The second half of a double click that opened the dialog may land here.
     if (event.detail > 1) return;
     void once(confirm, async () => {
       showError(dialog, "");
+      // Closing the dialog no longer stops the request.
+      cancel.textContent = "Close";
       try {
-        const outcome = await submit(`/api/jobs/${job}/snapshots`, runs, reason.value || undefined);
+        const outcome = await submit(`/api/jobs/${job}/snapshots`, runs, "revives" in list.dataset, reason.value || undefined);
         if (current()) dialog.close();
         accepted();
         notify(outcome);
@@ -73,11 +88,12 @@ async function fetchPreview(url) {
 /**
  * @param {string} snapshots the job's route
  * @param {string[]} runs
+ * @param {boolean} revives whether the dialog said that it overrides an ignore, which only the single route does
  * @param {string | undefined} reason
  * @returns {Promise<string>} what the hub did, in words
  */
-async function submit(snapshots, runs, reason) {
-  if (runs.length === 1) {
+async function submit(snapshots, runs, revives, reason) {
+  if (revives) {
     await call(`POST ${snapshots}/${runs[0]}/delete`, { reason });
     return "Deletion requested.";
   }
@@ -85,10 +101,14 @@ async function submit(snapshots, runs, reason) {
   const { items } = await call(`POST ${snapshots}/delete`, { run_ids: runs, reason });
   const queued = items.filter((item) => item.result === "queued").length;
   const others = items.length - queued;
+  if (queued === 1 && others === 0) return "Deletion requested.";
   return `Deletions requested: ${queued}.${others > 0 ? ` Someone else had already dealt with ${others}.` : ""}`;
 }
 
 export function startDeleting() {
-  on("click", "[data-delete]", (button) => open(new URLSearchParams({ run: button.dataset.delete ?? "" }), () => {}));
-  on("click", '#selection [data-part="delete"]', () => open(selectionQuery(), clearSelection));
+  /** @param {HTMLElement} button */
+  const jobOf = (button) => button.closest("[data-job]")?.getAttribute("data-job") ?? "";
+  on("click", "[data-delete]", (button) => open(jobOf(button), new URLSearchParams({ run: button.dataset.delete ?? "" }), () => {}));
+  on("click", '#selection [data-part="delete"]', (button) => open(jobOf(button), selectionQuery(), clearSelection));
+  document.addEventListener("refreshed", () => recheck());
 }

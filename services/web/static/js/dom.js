@@ -22,7 +22,7 @@ export function one(root, selector, type) {
  * @returns {T[]}
  */
 export function all(root, selector, type) {
-  return [...root.querySelectorAll(selector)].filter((element) => element instanceof type);
+  return [...root.querySelectorAll(selector)].flatMap((element) => (element instanceof type ? [element] : []));
 }
 
 /**

@@ -40,14 +40,22 @@ async function load() {
 /** @param {Document} page */
 function merge(page) {
   const next = one(page, "#page", HTMLElement);
+  // The menu and the dialogs depend on the role, and are not merged.
+  if (page.body.dataset.live !== document.body.dataset.live) location.reload();
+  const section = document.activeElement?.closest("section[id]");
   localize(next);
   Idiomorph.morph(one(document, "#page", HTMLElement), next, {
     callbacks: {
       // Forms belong to the person who is filling them in.
       beforeNodeMorphed: (node) => !(node instanceof Element && node.matches("form, .command, [data-keep]")),
-      beforeAttributeUpdated: (name) => !["checked", "disabled", "aria-disabled"].includes(name),
+      beforeAttributeUpdated: (name) => !["checked", "disabled", "aria-disabled", "tabindex"].includes(name),
     },
   });
+  // What had the focus is gone, so the keyboard goes on from the section that held it.
+  if (section instanceof HTMLElement && document.activeElement === document.body) {
+    section.tabIndex = -1;
+    section.focus({ preventScroll: true });
+  }
   document.dispatchEvent(new Event("refreshed"));
 }
 

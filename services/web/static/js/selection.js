@@ -1,6 +1,7 @@
 // Which snapshots are ticked. It is kept here, by run id, so that it outlives any change to the rows.
 
 import { all, on, part } from "./dom.js";
+import { notify } from "./notice.js";
 
 /** @type {Set<string>} */
 const picked = new Set();
@@ -25,15 +26,18 @@ export function selectionQuery() {
 export function clearSelection() {
   picked.clear();
   matching = false;
+  if (document.activeElement?.closest("#selection")) document.getElementById("pick-page")?.focus({ preventScroll: true });
   show();
 }
 
 function show() {
   const bar = document.getElementById("selection");
   if (!bar) return;
-  // What can no longer be seen, or no longer be deleted, is no longer selected.
+  // A row that can no longer be deleted drops out. One that has only moved off the page stays.
+  for (const run of picked) {
+    if (document.getElementById(`row-${run}`) && !document.getElementById(`pick-${run}`)) picked.delete(run);
+  }
   const shown = boxes().filter((box) => (box.checked = matching || picked.has(runOf(box))));
-  picked.clear();
   for (const box of shown) picked.add(runOf(box));
 
   const [page] = all(document, "#pick-page", HTMLInputElement);
@@ -72,10 +76,15 @@ export function startSelection() {
   on("click", "#pick-page", (box) => pick(boxes().map(runOf), box.matches(":checked")));
   on("click", '#selection [data-part="clear"]', clearSelection);
   on("click", '#selection [data-part="matching"]', () => {
+    if (document.querySelector("#filters[data-edited]")) {
+      notify("The filter has been changed but not applied. Press Filter first.", { failed: true });
+      return;
+    }
     matching = true;
     show();
     part(document, "delete").focus();
   });
+  on("input", "#filters", (form) => form.toggleAttribute("data-edited", true));
   document.addEventListener("refreshed", show);
   show();
 }
