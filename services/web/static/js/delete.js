@@ -5,7 +5,7 @@ import { call, explain, fetchPage } from "./api.js";
 import { all, on, once, one, part, showError } from "./dom.js";
 import { refresh } from "./live.js";
 import { notify } from "./notice.js";
-import { clearSelection, selectionQuery } from "./selection.js";
+import { selectionQuery, unpick } from "./selection.js";
 import { localize } from "./time.js";
 
 /** Counts the times that the dialog was opened, so that a late reply is never taken for the present one's. */
@@ -17,9 +17,8 @@ let recheck = async () => {};
 /**
  * @param {string} job
  * @param {URLSearchParams} query what to preview
- * @param {() => void} accepted called once the hub has stored the request
  */
-async function open(job, query, accepted) {
+async function open(job, query) {
   const mine = ++opening;
   const address = `/jobs/${job}/snapshots/preview?${query}`;
   const dialog = one(document, "#delete-dialog", HTMLDialogElement);
@@ -65,7 +64,7 @@ async function open(job, query, accepted) {
       try {
         const outcome = await submit(`/api/jobs/${job}/snapshots`, runs, "revives" in list.dataset, reason.value || undefined);
         if (current()) dialog.close();
-        accepted();
+        unpick(runs);
         notify(outcome);
         void refresh();
       } catch (error) {
@@ -108,7 +107,7 @@ async function submit(snapshots, runs, revives, reason) {
 export function startDeleting() {
   /** @param {HTMLElement} button */
   const jobOf = (button) => button.closest("[data-job]")?.getAttribute("data-job") ?? "";
-  on("click", "[data-delete]", (button) => open(jobOf(button), new URLSearchParams({ run: button.dataset.delete ?? "" }), () => {}));
-  on("click", '#selection [data-part="delete"]', (button) => open(jobOf(button), selectionQuery(), clearSelection));
+  on("click", "[data-delete]", (button) => open(jobOf(button), new URLSearchParams({ run: button.dataset.delete ?? "" })));
+  on("click", '#selection [data-part="delete"]', (button) => open(jobOf(button), selectionQuery()));
   document.addEventListener("refreshed", () => recheck());
 }

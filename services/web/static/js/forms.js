@@ -31,6 +31,7 @@ function clearErrors(form) {
   for (const input of form.querySelectorAll("[aria-invalid]")) {
     input.removeAttribute("aria-invalid");
     input.removeAttribute("aria-errormessage");
+    input.setAttribute("aria-describedby", `h-${input.getAttribute("name")}`);
   }
   form.querySelector(".field-error")?.remove();
 }
@@ -54,6 +55,7 @@ function placeError(form, error) {
   field.hidden = false;
   input.ariaInvalid = "true";
   input.setAttribute("aria-errormessage", "field-error");
+  input.setAttribute("aria-describedby", "field-error");
   input.focus();
 }
 

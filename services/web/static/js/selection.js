@@ -23,11 +23,11 @@ export function selectionQuery() {
   return query;
 }
 
-export function clearSelection() {
-  picked.clear();
-  matching = false;
-  if (document.activeElement?.closest("#selection")) document.getElementById("pick-page")?.focus({ preventScroll: true });
-  show();
+/** @param {string[]} runs */
+export function unpick(runs) {
+  // The bar may be about to go.
+  if (document.activeElement?.closest("#selection")) document.getElementById("snapshots")?.focus({ preventScroll: true });
+  pick(runs, false);
 }
 
 function show() {
@@ -74,7 +74,7 @@ export function startSelection() {
     pick(runs.slice(Math.min(from, to), Math.max(from, to) + 1), box.matches(":checked"));
   });
   on("click", "#pick-page", (box) => pick(boxes().map(runOf), box.matches(":checked")));
-  on("click", '#selection [data-part="clear"]', clearSelection);
+  on("click", '#selection [data-part="clear"]', () => unpick([...picked]));
   on("click", '#selection [data-part="matching"]', () => {
     if (document.querySelector("#filters[data-edited]")) {
       notify("The filter has been changed but not applied. Press Filter first.", { failed: true });
