@@ -38,7 +38,7 @@ func (p *Page) document() ([]node, error) {
 func (e Element) Role(role, name string) Element { return e.byRole(name, role) }
 
 // Button finds a button by its name.
-func (e Element) Button(name string) Element { return e.byRole(name, "button", "DisclosureTriangle") }
+func (e Element) Button(name string) Element { return e.byRole(name, "button") }
 
 // Link finds a link by its name.
 func (e Element) Link(name string) Element { return e.byRole(name, "link") }
@@ -138,14 +138,6 @@ func (e Element) With(text string) Element {
 	}}
 }
 
-// First keeps the first match.
-func (e Element) First() Element {
-	return Element{e.page, "the first " + e.what, func() ([]node, error) {
-		nodes, err := e.find()
-		return nodes[:min(1, len(nodes))], err
-	}}
-}
-
 func (e Element) one() (node, error) {
 	nodes, err := e.find()
 	if err != nil {
@@ -231,19 +223,6 @@ func (e Element) Attribute(name string) (value string) {
 	e.page.t.Helper()
 	e.until("is there", func(n node) error { return e.page.read(n, &value, "(e, name) => e.getAttribute(name)", name) })
 	return value
-}
-
-// Description returns what a screen reader says after the name: a field's help and error.
-func (e Element) Description() (text string) {
-	e.page.t.Helper()
-	e.until("is there", func(n node) error {
-		reply, err := proto.AccessibilityGetPartialAXTree{ObjectID: n}.Call(e.page.session)
-		if err == nil {
-			text = axText(reply.Nodes[0].Description)
-		}
-		return err
-	})
-	return text
 }
 
 // Is reports whether the element matches a selector, such as ":checked" or ":focus", at this moment.

@@ -10,11 +10,10 @@ type Key = input.Key
 
 // The keys that tests press.
 var (
-	Enter     = input.Enter
-	Escape    = input.Escape
-	Space     = input.Space
-	Tab       = input.Tab
-	ArrowDown = input.ArrowDown
+	Enter  = input.Enter
+	Escape = input.Escape
+	Space  = input.Space
+	Tab    = input.Tab
 )
 
 // aim scrolls to an element and returns its middle, or throws why a person could not click it.

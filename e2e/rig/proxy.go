@@ -9,6 +9,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"sync"
 	"testing"
@@ -24,6 +25,7 @@ type Proxy struct {
 	DAV *testenv.DAV // the WebDAV server, if it is one, at the proxy's address
 
 	server http.Handler
+	front  *httptest.Server
 	mu     sync.Mutex
 	rules  []*rule
 }
@@ -63,14 +65,17 @@ func StartProxyTo(t testing.TB, server string) *Proxy {
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) },
 	}}
 	front := httptest.NewUnstartedServer(http.HandlerFunc(p.serve))
-	// Close waits for requests, so those that hang must end with the test.
-	front.Config.BaseContext = func(net.Listener) context.Context { return t.Context() }
+	// Close waits for requests, so those that hang must end first. The test's own context would end
+	// them too early, before the cleanup of a page that still uses the proxy.
+	serving, stop := context.WithCancel(context.Background())
+	front.Config.BaseContext = func(net.Listener) context.Context { return serving }
 	front.Start()
 	t.Cleanup(func() {
+		stop()
 		front.Close()
 		transport.CloseIdleConnections()
 	})
-	p.URL = front.URL
+	p.URL, p.front = front.URL, front
 	return p
 }
 
@@ -87,6 +92,13 @@ func (p *Proxy) Inject(match Match, fault Fault) (heal func()) {
 		p.rules = slices.DeleteFunc(p.rules, func(r *rule) bool { return r == added })
 		end()
 	}
+}
+
+// Cut breaks the connections that are open, and answers nothing until heal is called.
+func (p *Proxy) Cut() (heal func()) {
+	heal = p.Inject(Everything, Drop)
+	p.front.CloseClientConnections()
+	return heal
 }
 
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
@@ -112,6 +124,12 @@ func DeleteOf(s Snapshot) Match {
 	return func(r *http.Request) bool { return r.Method == http.MethodDelete && path.Base(r.URL.Path) == s.RunID }
 }
 
+// Route matches the requests whose "METHOD /path" matches a regular expression.
+func Route(pattern string) Match {
+	matcher := regexp.MustCompile(pattern)
+	return func(r *http.Request) bool { return matcher.MatchString(r.Method + " " + r.URL.Path) }
+}
+
 // Answer replies with status and body. The server never sees the request.
 func Answer(status int, body string) Fault {
 	return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
@@ -133,4 +151,13 @@ func Hang(_ http.ResponseWriter, r *http.Request, _ http.Handler) {
 func LoseReply(w http.ResponseWriter, r *http.Request, server http.Handler) {
 	server.ServeHTTP(httptest.NewRecorder(), r)
 	Hang(w, r, server)
+}
+
+// Drop closes the connection at once, as a server that is down does.
+func Drop(http.ResponseWriter, *http.Request, http.Handler) { panic(http.ErrAbortHandler) }
+
+// Delay holds a request until the fault is healed, and then passes it on.
+func Delay(w http.ResponseWriter, r *http.Request, server http.Handler) {
+	<-r.Context().Done()
+	server.ServeHTTP(w, r.WithContext(context.WithoutCancel(r.Context())))
 }

@@ -37,10 +37,24 @@ func (a *API) Backups(job Job, count int) []Snapshot {
 	return snapshots
 }
 
+// Report records a whole run that uploads nothing, as an import of history does.
+func (a *API) Report(job Job, run client.NewRun, result client.RunResult) Snapshot {
+	a.t.Helper()
+	s := a.begin(job, run)
+	_, err := a.CompleteRunWithResponse(a.t.Context(), s.RunID, result)
+	require.NoError(a.t, err)
+	return s
+}
+
 // Begin starts a run.
 func (a *API) Begin(job Job) Snapshot {
 	a.t.Helper()
-	reply, err := a.StartRunWithResponse(a.t.Context(), job.ID, client.NewRun{})
+	return a.begin(job, client.NewRun{})
+}
+
+func (a *API) begin(job Job, run client.NewRun) Snapshot {
+	a.t.Helper()
+	reply, err := a.StartRunWithResponse(a.t.Context(), job.ID, run)
 	require.NoError(a.t, err)
 	id := reply.JSON201.RunID
 	return Snapshot{job.ID, id, filepath.Join(job.Target.Dir, job.ID, id)}
