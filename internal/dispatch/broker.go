@@ -6,15 +6,12 @@ package dispatch
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
-
-	"github.com/snapkeep/snapkeep/schemas"
 )
 
 const (
@@ -31,6 +28,8 @@ type Config struct {
 	URL string
 	// StoreDir is where that embedded server keeps its files.
 	StoreDir string
+	// Replicas is how many servers keep the stream. Zero leaves a stream as it is, and gives a new one one.
+	Replicas int
 }
 
 // Broker is a connection to the dispatch stream. It connects and reconnects by itself.
@@ -39,6 +38,7 @@ type Broker struct {
 	js           jetstream.JetStream
 	log          *slog.Logger
 	stopEmbedded func()
+	replicas     replicas
 
 	background sync.WaitGroup
 	closing    context.Context
@@ -50,7 +50,7 @@ type Broker struct {
 
 // Connect returns a Broker, even while the server is down.
 func Connect(ctx context.Context, config Config, log *slog.Logger) (*Broker, error) {
-	b := &Broker{log: log, stopEmbedded: func() {}, reconnected: make(chan struct{})}
+	b := &Broker{log: log, stopEmbedded: func() {}, replicas: replicas{wanted: config.Replicas}, reconnected: make(chan struct{})}
 	b.closing, b.close = context.WithCancel(context.Background())
 	options := []nats.Option{
 		nats.Name("snapkeep"), nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.ReconnectWait(retryWait),
@@ -106,30 +106,4 @@ func (b *Broker) Close() {
 	_ = b.conn.FlushTimeout(time.Second)
 	b.conn.Close()
 	b.stopEmbedded()
-}
-
-// Epoch makes sure that the stream exists. Its result changes whenever messages may have been
-// lost: after a reconnect, and when the stream is made anew.
-func (b *Broker) Epoch(ctx context.Context) (string, error) {
-	if !b.conn.IsConnected() {
-		return "", errors.Join(ErrDown, b.conn.LastError())
-	}
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	reconnects := b.conn.Stats().Reconnects
-	stream, err := b.js.Stream(ctx, schemas.DispatchStream)
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		stream, err = b.js.CreateStream(ctx, jetstream.StreamConfig{
-			Name:      schemas.DispatchStream,
-			Subjects:  []string{schemas.DispatchPrefix + "*.*"},
-			Retention: jetstream.WorkQueuePolicy,
-			// A task has one message. Publishing again replaces it, and with it any delay.
-			MaxMsgsPerSubject: 1,
-			Discard:           jetstream.DiscardOld,
-		})
-	}
-	if err != nil {
-		return "", fmt.Errorf("opening the JetStream stream %s: %w", schemas.DispatchStream, err)
-	}
-	return fmt.Sprint(reconnects, stream.CachedInfo().Created.UnixNano()), nil
 }

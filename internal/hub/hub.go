@@ -13,6 +13,7 @@ import (
 	"github.com/snapkeep/snapkeep/internal/deletion"
 	"github.com/snapkeep/snapkeep/internal/dispatch"
 	"github.com/snapkeep/snapkeep/internal/domain"
+	"github.com/snapkeep/snapkeep/internal/metrics"
 	"github.com/snapkeep/snapkeep/internal/postgres"
 	"github.com/snapkeep/snapkeep/internal/seal"
 	"github.com/snapkeep/snapkeep/internal/targets"
@@ -47,10 +48,11 @@ func Defaults() Config {
 
 // Hub is what the services of one process share.
 type Hub struct {
-	Config Config
-	Log    *slog.Logger
-	Store  *postgres.Store
-	Broker *dispatch.Broker
+	Config  Config
+	Log     *slog.Logger
+	Store   *postgres.Store
+	Broker  *dispatch.Broker
+	Metrics *metrics.Metrics
 
 	Auth      *auth.Service
 	Targets   *targets.Service
@@ -82,6 +84,7 @@ func Open(ctx context.Context, config Config, log *slog.Logger) (_ *Hub, err err
 	if h.Broker, err = dispatch.Connect(ctx, config.NATS, log); err != nil {
 		return nil, err
 	}
+	h.Metrics = metrics.New()
 	h.Deletions = deletion.New(h.Store, h.Broker)
 	h.Targets = targets.New(h.Store, h.Deletions, targets.Config{
 		Key: key, DataDir: config.DataDir, Timeout: config.StorageTimeout, RetryBase: config.Retry.Base,

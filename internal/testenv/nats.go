@@ -1,13 +1,18 @@
 package testenv
 
 import (
+	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 	"github.com/stretchr/testify/require"
 )
 
@@ -16,27 +21,74 @@ type NATS struct {
 	URL string
 
 	daemon *daemon
-	port   string
+	args   []string
 	store  string
 }
 
-// StartNATS starts a server that the test may take down.
-func StartNATS(t testing.TB) *NATS {
+// StartNATS starts a server that the test may take down. args are further arguments of nats-server.
+func StartNATS(t testing.TB, args ...string) *NATS {
 	t.Helper()
-	n := &NATS{port: strconv.Itoa(FreePort(t)), store: filepath.Join(Dir(t), "store")}
-	n.URL = "nats://127.0.0.1:" + n.port
-	n.daemon = newDaemon(t, "nats-server")
+	buildNATS(t) // may take long, so it comes before the port is chosen
+	port, store := strconv.Itoa(FreePort(t)), filepath.Join(Dir(t), "store")
+	n := &NATS{
+		URL: "nats://127.0.0.1:" + port, store: store, daemon: newDaemon(t, "nats-server at port "+port),
+		args: append([]string{"--jetstream", "--addr", "127.0.0.1", "--port", port, "--store_dir", store}, args...),
+	}
 	n.Start()
 	return n
+}
+
+// StartNATSCluster starts three nodes, named n0 to n2, and waits until they can hold a stream of
+// three replicas.
+func StartNATSCluster(t testing.TB) []*NATS {
+	t.Helper()
+	buildNATS(t)
+	routes := make([]string, 3)
+	for i := range routes {
+		routes[i] = fmt.Sprintf("nats://127.0.0.1:%d", FreePort(t))
+	}
+	nodes := make([]*NATS, len(routes))
+	for i, route := range routes {
+		nodes[i] = StartNATS(t, "--name", fmt.Sprint("n", i), "--cluster_name", "test", "--cluster", route, "--routes", strings.Join(routes, ","))
+	}
+
+	conn, err := nats.Connect(nodes[0].URL)
+	require.NoError(t, err)
+	defer conn.Close()
+	js, err := jetstream.New(conn)
+	require.NoError(t, err)
+	probe := jetstream.StreamConfig{Name: "probe", Replicas: len(nodes), Storage: jetstream.MemoryStorage}
+	Eventually(t, "the cluster holds a replicated stream", func() bool {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		_, err := js.CreateStream(ctx, probe)
+		return err == nil
+	})
+	require.NoError(t, js.DeleteStream(t.Context(), probe.Name))
+	return nodes
+}
+
+// NATSURLs returns the nodes' addresses as --nats-url takes them.
+func NATSURLs(nodes []*NATS) string {
+	urls := make([]string, len(nodes))
+	for i, node := range nodes {
+		urls[i] = node.URL
+	}
+	return strings.Join(urls, ",")
 }
 
 // Start brings a killed server back at its URL, with whatever its store holds.
 func (n *NATS) Start() {
 	d := n.daemon
 	d.t.Helper()
-	cmd := exec.Command(buildNATS(d.t), "--jetstream", "--addr", "127.0.0.1", "--port", n.port, "--store_dir", n.store)
 	earlier := len(d.output.String())
-	d.start(cmd, func() bool { return strings.Contains(d.output.String()[earlier:], "Server is ready") })
+	d.start(exec.Command(buildNATS(d.t), n.args...), func() bool { return strings.Contains(d.output.String()[earlier:], "Server is ready") })
+}
+
+// Signal sends sig to the server and does not wait.
+func (n *NATS) Signal(sig os.Signal) {
+	n.daemon.t.Helper()
+	require.NoError(n.daemon.t, n.daemon.process.Signal(sig))
 }
 
 // Kill ends the server with SIGKILL.

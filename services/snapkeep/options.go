@@ -60,6 +60,7 @@ func (o *options) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&o.DataDir, "data-dir", "", "`directory` for the embedded servers and generated secrets (default /var/lib/snapkeep for root, else ~/.local/share/snapkeep)")
 	flags.StringVar(&o.DatabaseURL, "database-url", "", "`URL` of PostgreSQL (default: a private one)")
 	flags.StringVar(&o.NATS.URL, "nats-url", "", "`URLs` of NATS with JetStream, separated by commas (default: in this process)")
+	flags.IntVar(&o.NATS.Replicas, "nats-replicas", 0, "`number` of NATS servers that keep the stream (default: as it is, and 1 for a new stream)")
 	flags.Func("roles", "`list` of what this process does (default api,deleter,scheduler)", func(text string) (err error) {
 		if o.roles, err = domain.ParseSet("roles", text, allRoles); err == nil && len(o.roles) == 0 {
 			return errors.New("name at least one role")

@@ -1,0 +1,82 @@
+package dispatch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/snapkeep/snapkeep/schemas"
+)
+
+// resizeRetry is the wait after the servers refused a number of replicas.
+const resizeRetry = 30 * time.Second
+
+// Epoch makes sure that the stream exists and has a leader. Its result changes whenever messages
+// may have been lost: after a reconnect, and when the stream is made anew or gets another leader.
+func (b *Broker) Epoch(ctx context.Context) (string, error) {
+	if !b.conn.IsConnected() {
+		return "", errors.Join(ErrDown, b.conn.LastError())
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	reconnects := b.conn.Stats().Reconnects
+	stream, err := b.js.Stream(ctx, schemas.DispatchStream)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		stream, err = b.js.CreateStream(ctx, jetstream.StreamConfig{
+			Name:      schemas.DispatchStream,
+			Subjects:  []string{schemas.DispatchPrefix + "*.*"},
+			Retention: jetstream.WorkQueuePolicy,
+			Replicas:  b.replicas.wanted,
+			// A task has one message. Publishing again replaces it, and with it any delay.
+			MaxMsgsPerSubject: 1,
+			Discard:           jetstream.DiscardOld,
+		})
+	}
+	if err != nil {
+		return "", fmt.Errorf("opening the JetStream stream %s: %w", schemas.DispatchStream, err)
+	}
+	info, leader := stream.CachedInfo(), ""
+	if info.Cluster != nil {
+		if leader = info.Cluster.Leader; leader == "" {
+			return "", fmt.Errorf("the JetStream stream %s has no leader", schemas.DispatchStream)
+		}
+	}
+	b.resize(ctx, info)
+	return fmt.Sprint(reconnects, info.Created.UnixNano(), leader), nil
+}
+
+// replicas is this process's wish for the stream, and how far it has got with it.
+type replicas struct {
+	wanted int
+
+	mu      sync.Mutex
+	settled time.Time // when the stream that got the wish was created
+	retryAt time.Time
+}
+
+// resize gives each stream the wanted replicas once, so that processes that disagree do not take
+// turns at changing it. A refusal stops nothing: the stream works as it is.
+func (b *Broker) resize(ctx context.Context, info *jetstream.StreamInfo) {
+	r := &b.replicas
+	if r.wanted == 0 || !r.mu.TryLock() {
+		return
+	}
+	defer r.mu.Unlock()
+	if r.settled.Equal(info.Created) || time.Now().Before(r.retryAt) {
+		return
+	}
+	if config := info.Config; config.Replicas != r.wanted {
+		config.Replicas = r.wanted
+		if _, err := b.js.UpdateStream(ctx, config); err != nil {
+			r.retryAt = time.Now().Add(resizeRetry)
+			b.log.Warn("could not change the stream's replicas; trying again later", "replicas", info.Config.Replicas, "wanted", r.wanted, "error", err)
+			return
+		}
+		b.log.Info("changed the stream's replicas", "from", info.Config.Replicas, "to", r.wanted)
+	}
+	r.settled = info.Created
+}
