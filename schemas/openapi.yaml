@@ -1050,6 +1050,7 @@ components:
         ca_cert: {type: string, maxLength: 100000, description: "webdav: PEM certificates to trust."}
         create: {type: boolean, description: Create the base if it does not exist.}
         concurrency: {type: integer, minimum: 1, maximum: 1000, description: Deletions at once in each deleter process.}
+        rate_limit: {type: integer, minimum: 0, maximum: 1000000, description: "Requests a second in each process; on a local_dir, deletions. 0 is no limit."}
     TargetChange:
       type: object
       additionalProperties: false
@@ -1062,9 +1063,10 @@ components:
         password: {type: string, maxLength: 2000}
         ca_cert: {type: string, maxLength: 100000}
         concurrency: {type: integer, minimum: 1, maximum: 1000}
+        rate_limit: {type: integer, minimum: 0, maximum: 1000000}
     Target:
       type: object
-      required: [id, type, node_id, identity, location, concurrency, health, created_at]
+      required: [id, type, node_id, identity, location, concurrency, rate_limit, paused, health, created_at]
       properties:
         id: {type: string}
         type: {$ref: "#/components/schemas/TargetType"}
@@ -1076,6 +1078,8 @@ components:
         username: {type: string}
         ca_cert: {type: string}
         concurrency: {type: integer}
+        rate_limit: {type: integer}
+        paused: {type: boolean, description: Its deletions wait until a check passes or someone retries.}
         health: {$ref: "#/components/schemas/TargetHealth"}
         created_at: {type: string, format: date-time}
     TargetHealth:
@@ -1277,7 +1281,7 @@ components:
         updated_at: {type: string, format: date-time}
         last_attempt_at: {type: string, format: date-time, nullable: true}
         next_attempt_at: {type: string, format: date-time, nullable: true}
-        last_error_kind: {type: string, nullable: true, description: An ErrorKind.}
+        last_error_kind: {type: string, nullable: true, description: "An ErrorKind. While the task waits for a paused target, the error is the target's."}
         last_error: {type: string, nullable: true}
         hint: {type: string, nullable: true, description: What to do.}
         waiting_for_node: {type: string, nullable: true, description: Set when only another node can delete the snapshot.}

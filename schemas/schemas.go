@@ -26,4 +26,7 @@ const (
 	DispatchPrefix = "snapkeep.delete."
 	// DispatchNoTarget stands for the target id of a task whose target has been removed.
 	DispatchNoTarget = "_"
+	// UrgentPrefix starts the subject of a hint, outside the stream, that a task should not wait
+	// for its message's turn. The rest of the subject is the same. A hint may be lost or dropped.
+	UrgentPrefix = "snapkeep.urgent."
 )

@@ -3,7 +3,6 @@ package dispatch
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -19,25 +18,6 @@ const (
 	// The server drops the consumer of a removed target after this long.
 	consumerIdle = domain.Day
 )
-
-// Delivery is a message in a deleter's hands. If an answer to it is lost, it is delivered again,
-// so the answers report no errors.
-type Delivery struct {
-	RunID domain.RunID
-	msg   jetstream.Msg
-}
-
-// Ack drops the message of a task that is done.
-func (d Delivery) Ack() { _ = d.msg.Ack() }
-
-// Nak has the message delivered again after delay.
-func (d Delivery) Nak(delay time.Duration) { _ = d.msg.NakWithDelay(delay) }
-
-// Term drops the message of a task that will not move by itself.
-func (d Delivery) Term() { _ = d.msg.Term() }
-
-// InProgress restarts the wait for an answer.
-func (d Delivery) InProgress() { _ = d.msg.InProgress() }
 
 // Subscription says whose messages to take.
 type Subscription struct {
@@ -74,11 +54,10 @@ func (b *Broker) consumeOnce(ctx context.Context, sub Subscription, handle func(
 	defer rebuild()
 	consuming, err := consumer.Consume(
 		func(msg jetstream.Msg) {
-			subject := msg.Subject()
-			id, err := domain.ParseRunID("subject", subject[strings.LastIndexByte(subject, '.')+1:])
+			id, err := runOf(msg.Subject())
 			switch {
 			case err != nil:
-				b.log.Warn("dropping a message that names no run", "subject", subject)
+				b.log.Warn("dropping a message that names no run", "subject", msg.Subject())
 				_ = msg.Term()
 			case ctx.Err() != nil:
 				_ = msg.Nak()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -22,12 +23,23 @@ func lane(target domain.TargetID) string {
 	return string(target)
 }
 
-// Announce publishes in the background. Whatever fails is left to the sweep.
+func subject(prefix string, task domain.Due) string {
+	return prefix + lane(task.TargetID) + "." + task.RunID.String()
+}
+
+func runOf(subject string) (domain.RunID, error) {
+	return domain.ParseRunID("subject", subject[strings.LastIndexByte(subject, '.')+1:])
+}
+
+// Announce publishes one request's tasks in the background. Whatever fails is left to the sweep.
 func (b *Broker) Announce(due []domain.Due) {
 	if len(due) == 0 {
 		return
 	}
 	b.background.Go(func() {
+		if len(due) <= maxUrgent {
+			b.urge(due)
+		}
 		if err := b.Publish(b.closing, due); err != nil && b.closing.Err() == nil {
 			b.log.Warn("could not announce delete tasks; the sweep will", "tasks", len(due), "error", err)
 		}
@@ -51,7 +63,7 @@ func (b *Broker) Publish(ctx context.Context, due []domain.Due) error {
 			if task.Hastened {
 				options = nil
 			}
-			answer, err := b.js.PublishAsync(schemas.DispatchPrefix+lane(task.TargetID)+"."+task.RunID.String(), nil, options...)
+			answer, err := b.js.PublishAsync(subject(schemas.DispatchPrefix, task), nil, options...)
 			if err != nil {
 				return err
 			}

@@ -62,6 +62,8 @@ type Target struct {
 	Options       TargetOptions
 	SealedSecrets []byte
 	Concurrency   int
+	RateLimit     int  // requests a second, or 0 for no limit
+	Paused        bool // its tasks wait until a check passes or someone retries
 	Revision      int64
 	Health        Health
 	CreatedAt     time.Time

@@ -56,7 +56,16 @@ type Task struct {
 	UpdatedAt     time.Time
 	LastAttemptAt *time.Time
 	NextAttemptAt *time.Time
-	Failure       Failure
+	Failure       Failure // of its last attempt
+	Pause         Failure // why its target is paused, while it waits for that
+}
+
+// Cause returns what stands in the task's way: its paused target, or else its last failure.
+func (t Task) Cause() Failure {
+	if t.Pause.Failed() {
+		return t.Pause
+	}
+	return t.Failure
 }
 
 // WaitingFor returns the other node that alone can carry the task out, if it waits for one.
@@ -72,6 +81,9 @@ func (t Task) Hint() string {
 	if node := t.WaitingFor(); node != "" {
 		return fmt.Sprintf("Waiting for node %s: the data is on its disk, which the hub never touches. "+
 			"If you remove it there yourself, forget the snapshot.", node)
+	}
+	if t.Pause.Failed() {
+		return fmt.Sprintf("The target %s is paused until its check passes or someone retries. %s", t.TargetID, t.Pause.Hint)
 	}
 	return t.Failure.Hint
 }

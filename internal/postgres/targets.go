@@ -21,7 +21,7 @@ func (s *Store) CreateTarget(ctx context.Context, actor string, t domain.Target,
 	return s.writeTarget(ctx, admit, func(q *db.Queries) error {
 		err := q.CreateTarget(ctx, db.CreateTargetParams{
 			TargetID: string(t.ID), TargetType: string(t.Type), NodeID: string(t.NodeID), Identity: t.Identity, Location: t.Location,
-			TargetKey: string(t.Key()), Options: t.Options, SealedSecrets: t.SealedSecrets, Concurrency: t.Concurrency,
+			TargetKey: string(t.Key()), Options: t.Options, SealedSecrets: t.SealedSecrets, Concurrency: t.Concurrency, RateLimit: t.RateLimit,
 		})
 		if err != nil {
 			return err
@@ -39,7 +39,7 @@ func (s *Store) UpdateTarget(ctx context.Context, actor string, t domain.Target,
 		}
 		updated, err := q.UpdateTarget(ctx, db.UpdateTargetParams{
 			TargetID: string(t.ID), Revision: t.Revision,
-			Location: t.Location, Options: t.Options, SealedSecrets: t.SealedSecrets, Concurrency: t.Concurrency,
+			Location: t.Location, Options: t.Options, SealedSecrets: t.SealedSecrets, Concurrency: t.Concurrency, RateLimit: t.RateLimit,
 		})
 		if err != nil {
 			return err
@@ -138,6 +138,17 @@ func (s *Store) SuspectTarget(ctx context.Context, key domain.TargetKey, minAge 
 	return s.q.SuspectTarget(ctx, minAge, string(key))
 }
 
+// PauseTarget stops all claims on the target that an attempt worked on, unless it has changed since,
+// and has it checked after checkIn. It reports whether this call paused it.
+func (s *Store) PauseTarget(ctx context.Context, attempt *domain.Attempt, why domain.Failure, checkIn time.Duration) (bool, error) {
+	defer s.changed()
+	paused, err := s.q.PauseTarget(ctx, db.PauseTargetParams{
+		TargetKey: string(attempt.TargetKey), Revision: attempt.TargetRevision, CheckIn: checkIn,
+		ErrorKind: string(why.Kind), Error: why.Summary, Hint: why.Hint,
+	})
+	return paused > 0, err
+}
+
 // RecordRepair logs that the target's identity file was written again.
 func (s *Store) RecordRepair(ctx context.Context, actor string, id domain.TargetID) error {
 	return audit(ctx, s.q, actor, "target.repaired", id, nil)
@@ -186,7 +197,8 @@ func toTarget(row db.Target) domain.Target {
 			ID: domain.TargetID(row.TargetID), Type: domain.TargetType(row.TargetType), NodeID: domain.NodeID(row.NodeID),
 			Identity: row.Identity, Location: row.Location,
 		},
-		Options: row.Options, SealedSecrets: row.SealedSecrets, Concurrency: row.Concurrency, Revision: row.Revision,
+		Options: row.Options, SealedSecrets: row.SealedSecrets, Concurrency: row.Concurrency, RateLimit: row.RateLimit,
+		Revision: row.Revision, Paused: row.Paused,
 		Health: domain.Health{
 			CheckedAt: row.CheckedAt, FailedChecks: row.FailedChecks, Warnings: row.Warnings,
 			Failure: domain.Failure{Kind: storage.Kind(row.ErrorKind), Summary: row.Error, Hint: row.Hint},

@@ -75,12 +75,18 @@ func (s *Store) Enqueue(ctx context.Context, request domain.DeleteRequest) (map[
 	return results, changes, err
 }
 
-// RetryNow makes the retryable tasks among ids due now, with a fresh attempt budget.
+// RetryNow makes the retryable tasks among ids due now, with a fresh attempt budget, and ends the
+// pause of their targets.
 func (s *Store) RetryNow(ctx context.Context, ids []domain.RunID, note domain.Note) (Changes, error) {
-	return s.requeue(ctx, ids, domain.Retryable, domain.EventRetryNow, note)
+	changes, err := s.requeue(ctx, ids, domain.Retryable, domain.EventRetryNow, note)
+	if err != nil || len(changes.Due) == 0 {
+		return changes, err
+	}
+	// By itself, because a target is locked before its snapshots, never after.
+	return changes, s.q.ResumeTargets(ctx, domain.Map(changes.Due, func(due domain.Due) domain.RunID { return due.RunID }))
 }
 
-// Recover does the same for up to limit failed tasks whose target was edited, or came back, since
+// Recover requeues up to limit failed tasks whose target was edited, or came back, since
 // their last attempt began.
 func (s *Store) Recover(ctx context.Context, limit int, note domain.Note) (Changes, error) {
 	ids, err := s.q.ListRecoveredTasks(ctx, limit)
@@ -216,7 +222,9 @@ func toTask(row db.GetTasksRow) domain.Task {
 		CreatedAt: t.CreatedAt, UpdatedAt: t.UpdatedAt, LastAttemptAt: t.LastAttemptAt,
 		Failure: domain.Failure{Kind: storage.Kind(t.ErrorKind), Summary: t.Error, Hint: t.Hint},
 	}
-	if task.Status != domain.TaskRunning {
+	if valueOf(row.Paused) && (task.Status == domain.TaskQueued || task.Status == domain.TaskRetrying) {
+		task.Pause = domain.Failure{Kind: storage.Kind(*row.TargetErrorKind), Summary: *row.TargetError, Hint: *row.TargetHint}
+	} else if task.Status != domain.TaskRunning {
 		task.NextAttemptAt = t.DueAt
 	}
 	return task

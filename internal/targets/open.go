@@ -40,11 +40,16 @@ func (s *Service) backend(target domain.Target) (storage.Backend, error) {
 	case target.NodeID != domain.Hub:
 		return nil, misconfigured(target.OnOtherNode().Detail, "Work with the data on that node.")
 	case target.Type == domain.LocalDir:
-		return localdir.New(target.Location)
+		backend, err := localdir.New(target.Location)
+		if err != nil {
+			return nil, err
+		}
+		return throttledRemovals{backend, throttle(target)}, nil
 	case target.Type == domain.WebDAV:
 		return webdav.New(webdav.Config{
 			URL: target.Location, Username: target.Options.Username, Password: known.Password, CACert: target.Options.CACert,
 			Timeout: s.config.Timeout, Connections: target.Concurrency, Spool: target.Options.Spool, SpoolDir: s.config.DataDir,
+			Throttle: throttle(target),
 		})
 	}
 	return nil, misconfigured(fmt.Sprintf("this Snapkeep does not know the target type %s", target.Type), "Run the same version in every process.")

@@ -24,7 +24,7 @@ type NewTarget struct {
 type Settings struct {
 	BaseDir, BaseURL           *string
 	Username, Password, CACert *string
-	Concurrency                *int
+	Concurrency, RateLimit     *int
 }
 
 // typeFields names the text settings of each type. The first is its location.
@@ -64,6 +64,10 @@ func (s *Service) applySettings(target *domain.Target, known secrets, settings S
 	if settings.Concurrency != nil {
 		target.Concurrency = *settings.Concurrency
 		given = append(given, "concurrency")
+	}
+	if settings.RateLimit != nil {
+		target.RateLimit = *settings.RateLimit
+		given = append(given, "rate_limit")
 	}
 	switch {
 	case target.Location == "":

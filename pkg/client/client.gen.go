@@ -433,12 +433,15 @@ type NewTarget struct {
 	Concurrency *int `json:"concurrency,omitempty"`
 
 	// Create Create the base if it does not exist.
-	Create   *bool      `json:"create,omitempty"`
-	ID       ID         `json:"id"`
-	NodeID   *ID        `json:"node_id,omitempty"`
-	Password *string    `json:"password,omitempty"`
-	Type     TargetType `json:"type"`
-	Username *string    `json:"username,omitempty"`
+	Create   *bool   `json:"create,omitempty"`
+	ID       ID      `json:"id"`
+	NodeID   *ID     `json:"node_id,omitempty"`
+	Password *string `json:"password,omitempty"`
+
+	// RateLimit Requests a second in each process; on a local_dir, deletions. 0 is no limit.
+	RateLimit *int       `json:"rate_limit,omitempty"`
+	Type      TargetType `json:"type"`
+	Username  *string    `json:"username,omitempty"`
 }
 
 // NewToken defines model for NewToken.
@@ -648,9 +651,13 @@ type Target struct {
 	Location string `json:"location"`
 
 	// NodeID The node that deletes here.
-	NodeID   string     `json:"node_id"`
-	Type     TargetType `json:"type"`
-	Username *string    `json:"username,omitempty"`
+	NodeID string `json:"node_id"`
+
+	// Paused Its deletions wait until a check passes or someone retries.
+	Paused    bool       `json:"paused"`
+	RateLimit int        `json:"rate_limit"`
+	Type      TargetType `json:"type"`
+	Username  *string    `json:"username,omitempty"`
 }
 
 // TargetChange What is absent stays. An empty string clears a credential or the certificates.
@@ -663,6 +670,7 @@ type TargetChange struct {
 	// ConfirmCopy Use the new address although the old one still shows the target.
 	ConfirmCopy *bool   `json:"confirm_copy,omitempty"`
 	Password    *string `json:"password,omitempty"`
+	RateLimit   *int    `json:"rate_limit,omitempty"`
 	Username    *string `json:"username,omitempty"`
 }
 
@@ -715,7 +723,7 @@ type Task struct {
 	LastAttemptAt *time.Time `json:"last_attempt_at"`
 	LastError     *string    `json:"last_error"`
 
-	// LastErrorKind An ErrorKind.
+	// LastErrorKind An ErrorKind. While the task waits for a paused target, the error is the target's.
 	LastErrorKind *string    `json:"last_error_kind"`
 	NextAttemptAt *time.Time `json:"next_attempt_at"`
 	RunID         string     `json:"run_id"`

@@ -36,6 +36,10 @@ CREATE TABLE targets (
     options        jsonb NOT NULL,
     sealed_secrets bytea NOT NULL,
     concurrency    integer NOT NULL CHECK (concurrency > 0),
+    -- Requests a second, or 0 for no limit.
+    rate_limit     integer NOT NULL CHECK (rate_limit >= 0),
+    -- No task is claimed while this is set. The error columns say why.
+    paused         boolean NOT NULL DEFAULT false,
     -- Rises when the target is edited or recovers: attempts that saw an older one are worth repeating.
     revision       bigint NOT NULL DEFAULT nextval('target_revisions'),
     checked_at     timestamptz,

@@ -110,7 +110,7 @@ func toTask(t domain.Task) rest.Task {
 	return rest.Task{
 		RunID: t.RunID.String(), JobID: string(t.JobID), TargetID: string(t.TargetID), Status: rest.TaskStatus(t.Status), Attempts: t.Attempts,
 		CreatedAt: t.CreatedAt, UpdatedAt: t.UpdatedAt, LastAttemptAt: t.LastAttemptAt, NextAttemptAt: t.NextAttemptAt,
-		LastErrorKind: orNull(t.Failure.Kind), LastError: orNull(t.Failure.Summary), Hint: orNull(t.Hint()), WaitingForNode: orNull(t.WaitingFor()),
+		LastErrorKind: orNull(t.Cause().Kind), LastError: orNull(t.Cause().Summary), Hint: orNull(t.Hint()), WaitingForNode: orNull(t.WaitingFor()),
 	}
 }
 

@@ -43,7 +43,7 @@ and is asked for otherwise.`,
 			if given.BaseURL != nil {
 				body.Type = client.TargetTypeWebdav
 			}
-			body.BaseDir, body.BaseURL, body.Concurrency = given.BaseDir, given.BaseURL, given.Concurrency
+			body.BaseDir, body.BaseURL, body.Concurrency, body.RateLimit = given.BaseDir, given.BaseURL, given.Concurrency, given.RateLimit
 			body.Username, body.Password, body.CaCert = given.Username, given.Password, given.CaCert
 			if create {
 				body.Create = &create
@@ -104,12 +104,13 @@ func (s *session) targetsShow() *cobra.Command {
 			t := table{
 				{"Target", target.ID}, {"Type", string(target.Type)}, {"Location", target.Location}, {"Node", target.NodeID},
 				{"Identity", text(target.Identity)}, {"Concurrency", strconv.Itoa(target.Concurrency)},
+				{"Rate limit", rateLimit(target)},
 			}
 			t.addKnown("Username", target.Username)
 			if target.CaCert != nil {
 				t.add("Trusts", plural(strings.Count(*target.CaCert, "BEGIN CERTIFICATE"), "extra certificate"))
 			}
-			t.add("Health", string(target.Health.Status))
+			t.add("Health", health(target))
 			t.add("Checked", when(target.Health.CheckedAt))
 			for _, remark := range healthRemarks(target.Health) {
 				t.add("", remark)
@@ -156,8 +157,8 @@ func (s *session) targetsEdit() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "edit ID [PATH_OR_URL]",
-		Short: "Change a target's address, credentials or concurrency",
-		Long: `Change a target's address, credentials or concurrency. The hub checks the target and retries its
+		Short: "Change a target's address, credentials or limits",
+		Long: `Change a target's address, credentials or limits. The hub checks the target and retries its
 stuck deletions. A new address must hold the same snapkeep-target.json.
 
 An empty --username removes the credentials, and an empty --ca-cert the certificates.`,
@@ -272,6 +273,20 @@ func failing(targets ...client.Target) error {
 	return errors.Join(errs...)
 }
 
+func health(target client.Target) string {
+	if target.Paused {
+		return string(target.Health.Status) + ", paused"
+	}
+	return string(target.Health.Status)
+}
+
+func rateLimit(target client.Target) string {
+	if target.RateLimit == 0 {
+		return "none"
+	}
+	return fmt.Sprintf("%d requests a second", target.RateLimit)
+}
+
 func healthRemarks(health client.TargetHealth) []string {
 	var remarks []string
 	if health.Error != nil {
@@ -289,7 +304,7 @@ func healthRemarks(health client.TargetHealth) []string {
 func targetTable(targets []client.Target) table {
 	t := table{{"ID", "TYPE", "NODE", "HEALTH", "CHECKED", "LOCATION"}}
 	for _, target := range targets {
-		t.add(target.ID, string(target.Type), target.NodeID, string(target.Health.Status), when(target.Health.CheckedAt), target.Location)
+		t.add(target.ID, string(target.Type), target.NodeID, health(target), when(target.Health.CheckedAt), target.Location)
 		for _, remark := range healthRemarks(target.Health) {
 			t.add("", remark)
 		}

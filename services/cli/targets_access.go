@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -23,7 +24,7 @@ type accessFlags struct {
 
 	username, caCert, passwordFile *string
 	passwordStdin, askPassword     bool
-	concurrency                    *int
+	concurrency, rateLimit         *int
 }
 
 func (a *accessFlags) addTo(cmd *cobra.Command) {
@@ -34,6 +35,7 @@ func (a *accessFlags) addTo(cmd *cobra.Command) {
 	flags.BoolVar(&a.askPassword, "ask-password", false, "ask for the password on the terminal")
 	flags.Var(optional(&a.caCert, parseText), "ca-cert", "trust the PEM certificates in `FILE`")
 	flags.Var(optional(&a.concurrency, parseCount), "concurrency", "delete at most `N` snapshots at once")
+	flags.Var(optional(&a.rateLimit, strconv.Atoi), "rate-limit", "send at most `N` requests a second from each process; 0 is no limit")
 	cmd.MarkFlagsMutuallyExclusive("password-file", "password-stdin", "ask-password")
 }
 
@@ -55,7 +57,7 @@ func (s *session) readAccess(ctx context.Context, a *accessFlags, location *stri
 		}
 		access.Username = a.username
 	}
-	access.Concurrency, access.CaCert = a.concurrency, a.caCert
+	access.Concurrency, access.RateLimit, access.CaCert = a.concurrency, a.rateLimit, a.caCert
 	if a.caCert != nil && *a.caCert != "" {
 		pem, err := s.readFile(ctx, *a.caCert)
 		if err != nil {

@@ -20,11 +20,11 @@ var (
 
 // handle takes one delivery from its claim to its answer. Only a task that is done is acked, and a
 // live task's message is never dropped: it may be the only one.
-func (d *Deleter) handle(ctx context.Context, delivery dispatch.Delivery) {
-	claim, err := d.claims.do(delivery.RunID)
+func (l *lane) handle(ctx context.Context, delivery dispatch.Delivery) {
+	claim, err := l.claims.do(delivery.RunID)
 	switch {
 	case err != nil:
-		d.log.Warn("could not claim a task", "run_id", delivery.RunID, "error", err)
+		l.log.Warn("could not claim a task", "run_id", delivery.RunID, "error", err)
 		delivery.Nak(databaseWait)
 		return
 	case claim.Wait > 0:
@@ -35,15 +35,18 @@ func (d *Deleter) handle(ctx context.Context, delivery dispatch.Delivery) {
 		return
 	}
 
-	outcome := d.attempt(ctx, delivery, claim.Attempt)
-	accepted, err := d.results.do(outcome)
+	outcome, took := l.attempt(ctx, delivery, claim.Attempt)
+	accepted, err := l.results.do(outcome)
+	if accepted {
+		l.hub.Metrics.Attempt(l.target, outcome, took)
+	}
 	switch {
 	case err != nil:
-		d.log.Warn("could not record an attempt; the task is taken up again when its lease ends", "run_id", delivery.RunID, "error", err)
+		l.log.Warn("could not record an attempt; the task is taken up again when its lease ends", "run_id", delivery.RunID, "error", err)
 		delivery.Nak(databaseWait)
 	case !accepted:
 		// The message now belongs to the deleter that took over.
-		d.log.Warn("an attempt outlasted its lease, and its result was dropped", "run_id", delivery.RunID)
+		l.log.Warn("an attempt outlasted its lease, and its result was dropped", "run_id", delivery.RunID)
 	case outcome.Status == domain.TaskDone:
 		delivery.Ack()
 	case outcome.Status.Live():
@@ -54,35 +57,38 @@ func (d *Deleter) handle(ctx context.Context, delivery dispatch.Delivery) {
 }
 
 // attempt deletes, and keeps the lease for as long as that takes.
-func (d *Deleter) attempt(ctx context.Context, delivery dispatch.Delivery, attempt *domain.Attempt) *domain.Outcome {
+func (l *lane) attempt(ctx context.Context, delivery dispatch.Delivery, attempt *domain.Attempt) (*domain.Outcome, time.Duration) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	// Most attempts are over long before a renewal is due, and then need no goroutine for it.
-	renewal := time.AfterFunc(d.terms.Lease/3, func() { stop(d.holdLease(ctx, delivery, attempt)) })
+	renewal := time.AfterFunc(l.terms.Lease/3, func() { stop(l.holdLease(ctx, delivery, attempt)) })
 	defer renewal.Stop()
 
 	start := time.Now()
-	deletion, err := d.delete(ctx, attempt)
+	deletion, err := l.delete(ctx, attempt)
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	outcome := judge(d.hub.Config, attempt, deletion, err, time.Since(start))
-	if failure, ok := errors.AsType[*storage.Error](err); ok {
-		d.log.Warn("a deletion failed", "run_id", attempt.RunID, "attempt", attempt.Number, "status", outcome.Status,
+	took := time.Since(start)
+	outcome := judge(l.hub.Config, attempt, deletion, err, took)
+	failure, failed := errors.AsType[*storage.Error](err)
+	if failed {
+		l.log.Warn("a deletion failed", "run_id", attempt.RunID, "attempt", attempt.Number, "status", outcome.Status,
 			"error_kind", failure.Kind, "error", outcome.Failure.Summary)
-		if failure.TargetWide {
-			// If this fails, the regular check finds out later.
-			_ = d.hub.Targets.Suspect(ctx, attempt.TargetKey)
-		}
 	}
-	return outcome
+	if failed && failure.TargetWide {
+		l.blameTarget(ctx, attempt, failure)
+	} else {
+		l.streak.end()
+	}
+	return outcome, took
 }
 
 // holdLease renews the lease and the message until ctx ends, and returns errLeaseLost if the task
 // has passed to another attempt.
-func (d *Deleter) holdLease(ctx context.Context, delivery dispatch.Delivery, attempt *domain.Attempt) error {
+func (l *lane) holdLease(ctx context.Context, delivery dispatch.Delivery, attempt *domain.Attempt) error {
 	for {
-		if held, err := d.renewals.do(attempt); err == nil && !held {
+		if held, err := l.renewals.do(attempt); err == nil && !held {
 			return errLeaseLost
 		}
 		if ctx.Err() == nil {
@@ -91,7 +97,7 @@ func (d *Deleter) holdLease(ctx context.Context, delivery dispatch.Delivery, att
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-time.After(d.terms.Lease / 3):
+		case <-time.After(l.terms.Lease / 3):
 		}
 	}
 }

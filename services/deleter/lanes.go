@@ -5,24 +5,16 @@ import (
 	"sync"
 	"time"
 
-	"github.com/snapkeep/snapkeep/internal/dispatch"
 	"github.com/snapkeep/snapkeep/internal/domain"
 )
 
 // refreshInterval makes up for a lost notice that the targets changed.
 const refreshInterval = 10 * time.Second
 
-// lane is the work on one target. Lanes share nothing but the database's batches, so a target that
-// hangs fills only its own.
-type lane struct {
-	target      domain.TargetID
-	concurrency int
-}
-
 // removedTargets takes the tasks that have no target any more, so that they end as blocked.
-var removedTargets = lane{concurrency: 16}
+var removedTargets = laneSpec{workers: 4}
 
-// runLanes keeps one lane running for each of the hub's targets until ctx ends. Attempts run under working.
+// runLanes keeps one lane for each of the hub's targets until ctx ends. Attempts run under working.
 func (d *Deleter) runLanes(ctx, working context.Context) {
 	var all sync.WaitGroup
 	defer all.Wait()
@@ -36,7 +28,7 @@ func (d *Deleter) runLanes(ctx, working context.Context) {
 		})
 	})
 
-	running := map[lane]context.CancelFunc{}
+	lanes := map[laneSpec]*lane{}
 	for {
 		select {
 		case <-ctx.Done():
@@ -44,64 +36,41 @@ func (d *Deleter) runLanes(ctx, working context.Context) {
 		case <-changed:
 		case <-time.After(refreshInterval):
 		}
-		wanted, err := d.wantedLanes(ctx)
+		paused, err := d.wantedLanes(ctx)
 		if err != nil {
 			if ctx.Err() == nil {
 				d.log.Warn("could not read the targets", "error", err)
 			}
 			continue
 		}
-		for l, stop := range running {
-			if !wanted[l] {
-				stop()
-				delete(running, l)
+		for spec, l := range lanes {
+			if _, wanted := paused[spec]; !wanted {
+				l.close()
+				delete(lanes, spec)
 			}
 		}
-		for l := range wanted {
-			if running[l] == nil {
-				taking, stop := context.WithCancel(ctx)
-				running[l] = stop
-				all.Go(func() { d.runLane(taking, working, l) })
+		for spec := range paused {
+			if lanes[spec] == nil {
+				lanes[spec] = d.openLane(ctx, working, &all, spec)
 			}
+			lanes[spec].setPaused(paused[spec])
 		}
 	}
 }
 
-func (d *Deleter) wantedLanes(ctx context.Context) (map[lane]bool, error) {
+// wantedLanes returns the lanes that should exist, and for each whether its target is paused.
+func (d *Deleter) wantedLanes(ctx context.Context) (map[laneSpec]bool, error) {
 	targets, err := d.hub.Store.AllTargets(ctx)
-	wanted := map[lane]bool{removedTargets: true}
+	paused := map[laneSpec]bool{removedTargets: false}
 	for _, target := range targets {
+		spec := laneSpec{target.ID, target.Concurrency}
+		if target.RateLimit > 0 {
+			// More would only hold their tasks while they wait for a turn.
+			spec.workers = min(spec.workers, target.RateLimit)
+		}
 		if target.NodeID == domain.Hub {
-			wanted[lane{target.ID, target.Concurrency}] = true
+			paused[spec] = target.Paused
 		}
 	}
-	return wanted, err
-}
-
-// runLane takes the lane's deliveries until ctx ends, and then waits for its workers. A task is
-// claimed only once a worker is free to start it.
-func (d *Deleter) runLane(ctx, working context.Context, l lane) {
-	deliveries := make(chan dispatch.Delivery)
-	var workers sync.WaitGroup
-	for range l.concurrency {
-		workers.Go(func() {
-			for {
-				select {
-				case delivery := <-deliveries:
-					d.handle(working, delivery)
-				case <-ctx.Done():
-					return
-				}
-			}
-		})
-	}
-	subscription := dispatch.Subscription{Target: l.target, Prefetch: l.concurrency, AckWait: d.terms.Lease}
-	d.hub.Broker.Consume(ctx, subscription, func(delivery dispatch.Delivery) {
-		select {
-		case deliveries <- delivery:
-		case <-ctx.Done():
-			delivery.Nak(0)
-		}
-	})
-	workers.Wait()
+	return paused, err
 }

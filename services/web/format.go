@@ -92,7 +92,7 @@ func icon(name string) template.HTML {
 var looks = map[string]struct{ tone, icon string }{
 	"present": {"good", "check"}, "success": {"good", "check"}, "ok": {"good", "check"},
 	"deleting": {"busy", "spin"}, "running": {"busy", "spin"}, "queued": {"busy", "clock"},
-	"retrying": {"warn", "retry"}, "missing": {"warn", "question"},
+	"retrying": {"warn", "retry"}, "missing": {"warn", "question"}, "paused": {"warn", "minus"},
 	"error": {"bad", "alert"}, "failed": {"bad", "alert"}, "failing": {"bad", "alert"}, "blocked": {"bad", "stop"}, "abandoned": {"bad", "alert"},
 	"deleted": {"quiet", "trash"}, "done": {"quiet", "check"}, "ignored": {"quiet", "minus"}, "unchecked": {"quiet", "question"},
 }

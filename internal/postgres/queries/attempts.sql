@@ -3,12 +3,13 @@
 
 -- name: ClaimTasks :many
 WITH locked AS MATERIALIZED (
-    SELECT a.run_id, a.paths, a.stored_bytes,
-           coalesce((SELECT g.revision FROM targets g WHERE g.target_key = a.target_key), 0)::bigint AS revision
+    SELECT a.run_id, a.paths, a.stored_bytes, coalesce(g.revision, 0)::bigint AS revision
     FROM (SELECT unnest(@run_ids::uuid[]) AS run_id) wanted
     CROSS JOIN LATERAL (
         SELECT s.run_id, s.paths, s.stored_bytes, s.target_key FROM run_artifacts s WHERE s.run_id = wanted.run_id FOR NO KEY UPDATE
     ) a
+    LEFT JOIN targets g ON g.target_key = a.target_key
+    WHERE g.paused IS NOT TRUE
 ), claimed AS (
     UPDATE artifact_delete_tasks t
     SET status = 'running', fence = t.fence + 1, touched_by = coalesce(t.touched_by, t.fence + 1), attempts = t.attempts + 1,

@@ -3,13 +3,13 @@
 SELECT pg_advisory_xact_lock(hashtext('snapkeep.target_addresses'));
 
 -- name: CreateTarget :exec
-INSERT INTO targets (target_id, target_type, node_id, identity, location, target_key, options, sealed_secrets, concurrency)
-VALUES (@target_id, @target_type, @node_id, @identity, @location, @target_key, @options, @sealed_secrets, @concurrency);
+INSERT INTO targets (target_id, target_type, node_id, identity, location, target_key, options, sealed_secrets, concurrency, rate_limit)
+VALUES (@target_id, @target_type, @node_id, @identity, @location, @target_key, @options, @sealed_secrets, @concurrency, @rate_limit);
 
 -- name: UpdateTarget :execrows
 UPDATE targets
-SET location = @location, options = @options, sealed_secrets = @sealed_secrets, concurrency = @concurrency,
-    revision = nextval('target_revisions')
+SET location = @location, options = @options, sealed_secrets = @sealed_secrets, concurrency = @concurrency, rate_limit = @rate_limit,
+    paused = false, revision = nextval('target_revisions')
 WHERE target_id = @target_id AND revision = @revision;
 
 -- name: GetTarget :one
@@ -39,12 +39,25 @@ SET revision = CASE WHEN (failed_checks > 0 AND @error_kind::text = '') OR (@spo
                     THEN nextval('target_revisions') ELSE revision END,
     options = CASE WHEN @spool::boolean THEN options || '{"spool": true}' ELSE options END,
     failed_checks = CASE WHEN @error_kind::text = '' THEN 0 ELSE failed_checks + 1 END,
+    paused = paused AND @error_kind::text <> '',
     checked_at = now(), check_due_at = now() + @next_in::interval,
     error_kind = @error_kind::text, error = @error, hint = @hint, warnings = @warnings
 WHERE target_id = @target_id AND revision = @revision
 RETURNING *;
 
--- A target that is known to fail keeps its own backoff, and none is checked more often than min_age.
+-- A target that is paused or known to fail keeps its own backoff, and none is checked more often than min_age.
 -- name: SuspectTarget :exec
 UPDATE targets SET check_due_at = checked_at + @min_age::interval
-WHERE target_key = @target_key AND failed_checks = 0 AND check_due_at > checked_at + @min_age::interval;
+WHERE target_key = @target_key AND failed_checks = 0 AND NOT paused AND check_due_at > checked_at + @min_age::interval;
+
+-- A pause is not a failed check. If the next check passes, the target's reads work and only its
+-- deletions fail, and then its failed tasks must not get a fresh budget each time round.
+-- name: PauseTarget :execrows
+UPDATE targets
+SET paused = true, error_kind = @error_kind, error = @error, hint = @hint,
+    check_due_at = CASE WHEN failed_checks = 0 THEN now() + @check_in::interval ELSE check_due_at END
+WHERE target_key = @target_key AND revision = @revision AND NOT paused;
+
+-- name: ResumeTargets :exec
+UPDATE targets SET paused = false
+WHERE paused AND target_key IN (SELECT t.target_key FROM artifact_delete_tasks t WHERE t.run_id = ANY(@run_ids::uuid[]));

@@ -50,7 +50,8 @@ SELECT run_id FROM artifact_delete_tasks WHERE run_id = ANY(@run_ids::uuid[]) AN
 
 -- name: GetTasks :many
 SELECT sqlc.embed(t),
-       coalesce(g.target_id, (SELECT r.target_snapshot ->> 'id' FROM runs r WHERE r.run_id = t.run_id), '')::text AS target_id
+       coalesce(g.target_id, (SELECT r.target_snapshot ->> 'id' FROM runs r WHERE r.run_id = t.run_id), '')::text AS target_id,
+       g.paused, g.error_kind AS target_error_kind, g.error AS target_error, g.hint AS target_hint
 FROM artifact_delete_tasks t LEFT JOIN targets g ON g.target_key = t.target_key
 WHERE t.run_id = ANY(@run_ids::uuid[])
 ORDER BY t.created_at DESC, t.run_id DESC;
@@ -80,7 +81,7 @@ ORDER BY k.created_at DESC, k.run_id DESC LIMIT @row_limit::int;
 SELECT t.run_id, t.created_at, t.hastened, coalesce(g.target_id, '')::text AS target_id
 FROM artifact_delete_tasks t LEFT JOIN targets g ON g.target_key = t.target_key
 WHERE t.unfinished AND (t.created_at, t.run_id) > (@after::timestamptz, @after_id::uuid)
-  AND t.due_at <= now() AND t.target_node = 'hub'
+  AND t.due_at <= now() AND t.target_node = 'hub' AND g.paused IS NOT TRUE
 ORDER BY t.created_at, t.run_id LIMIT @row_limit::int;
 
 -- Comparing revisions also finds an attempt that was still running when its target was mended.

@@ -96,6 +96,8 @@ type Target struct {
 	Options       domain.TargetOptions
 	SealedSecrets []byte
 	Concurrency   int
+	RateLimit     int
+	Paused        bool
 	Revision      int64
 	CheckedAt     *time.Time
 	CheckDueAt    time.Time

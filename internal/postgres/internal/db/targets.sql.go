@@ -15,7 +15,7 @@ import (
 const claimTargetChecks = `-- name: ClaimTargetChecks :many
 UPDATE targets SET check_due_at = now() + $1::interval
 WHERE target_id IN (SELECT target_id FROM targets WHERE node_id = 'hub' AND check_due_at <= now() FOR NO KEY UPDATE SKIP LOCKED)
-RETURNING target_id, target_type, node_id, identity, location, target_key, options, sealed_secrets, concurrency, revision, checked_at, check_due_at, failed_checks, error_kind, error, hint, warnings, created_at
+RETURNING target_id, target_type, node_id, identity, location, target_key, options, sealed_secrets, concurrency, rate_limit, paused, revision, checked_at, check_due_at, failed_checks, error_kind, error, hint, warnings, created_at
 `
 
 func (q *Queries) ClaimTargetChecks(ctx context.Context, lease time.Duration) ([]Target, error) {
@@ -37,6 +37,8 @@ func (q *Queries) ClaimTargetChecks(ctx context.Context, lease time.Duration) ([
 			&i.Options,
 			&i.SealedSecrets,
 			&i.Concurrency,
+			&i.RateLimit,
+			&i.Paused,
 			&i.Revision,
 			&i.CheckedAt,
 			&i.CheckDueAt,
@@ -58,8 +60,8 @@ func (q *Queries) ClaimTargetChecks(ctx context.Context, lease time.Duration) ([
 }
 
 const createTarget = `-- name: CreateTarget :exec
-INSERT INTO targets (target_id, target_type, node_id, identity, location, target_key, options, sealed_secrets, concurrency)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+INSERT INTO targets (target_id, target_type, node_id, identity, location, target_key, options, sealed_secrets, concurrency, rate_limit)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
 `
 
 type CreateTargetParams struct {
@@ -72,6 +74,7 @@ type CreateTargetParams struct {
 	Options       domain.TargetOptions
 	SealedSecrets []byte
 	Concurrency   int
+	RateLimit     int
 }
 
 func (q *Queries) CreateTarget(ctx context.Context, arg CreateTargetParams) error {
@@ -85,6 +88,7 @@ func (q *Queries) CreateTarget(ctx context.Context, arg CreateTargetParams) erro
 		arg.Options,
 		arg.SealedSecrets,
 		arg.Concurrency,
+		arg.RateLimit,
 	)
 	return err
 }
@@ -99,7 +103,7 @@ func (q *Queries) DeleteTarget(ctx context.Context, targetID string) error {
 }
 
 const findTarget = `-- name: FindTarget :one
-SELECT target_id, target_type, node_id, identity, location, target_key, options, sealed_secrets, concurrency, revision, checked_at, check_due_at, failed_checks, error_kind, error, hint, warnings, created_at FROM targets WHERE target_key = $1
+SELECT target_id, target_type, node_id, identity, location, target_key, options, sealed_secrets, concurrency, rate_limit, paused, revision, checked_at, check_due_at, failed_checks, error_kind, error, hint, warnings, created_at FROM targets WHERE target_key = $1
 `
 
 func (q *Queries) FindTarget(ctx context.Context, targetKey string) (Target, error) {
@@ -115,6 +119,8 @@ func (q *Queries) FindTarget(ctx context.Context, targetKey string) (Target, err
 		&i.Options,
 		&i.SealedSecrets,
 		&i.Concurrency,
+		&i.RateLimit,
+		&i.Paused,
 		&i.Revision,
 		&i.CheckedAt,
 		&i.CheckDueAt,
@@ -129,7 +135,7 @@ func (q *Queries) FindTarget(ctx context.Context, targetKey string) (Target, err
 }
 
 const getTarget = `-- name: GetTarget :one
-SELECT target_id, target_type, node_id, identity, location, target_key, options, sealed_secrets, concurrency, revision, checked_at, check_due_at, failed_checks, error_kind, error, hint, warnings, created_at FROM targets WHERE target_id = $1
+SELECT target_id, target_type, node_id, identity, location, target_key, options, sealed_secrets, concurrency, rate_limit, paused, revision, checked_at, check_due_at, failed_checks, error_kind, error, hint, warnings, created_at FROM targets WHERE target_id = $1
 `
 
 func (q *Queries) GetTarget(ctx context.Context, targetID string) (Target, error) {
@@ -145,6 +151,8 @@ func (q *Queries) GetTarget(ctx context.Context, targetID string) (Target, error
 		&i.Options,
 		&i.SealedSecrets,
 		&i.Concurrency,
+		&i.RateLimit,
+		&i.Paused,
 		&i.Revision,
 		&i.CheckedAt,
 		&i.CheckDueAt,
@@ -159,7 +167,7 @@ func (q *Queries) GetTarget(ctx context.Context, targetID string) (Target, error
 }
 
 const listTargets = `-- name: ListTargets :many
-SELECT target_id, target_type, node_id, identity, location, target_key, options, sealed_secrets, concurrency, revision, checked_at, check_due_at, failed_checks, error_kind, error, hint, warnings, created_at FROM targets WHERE target_id > $1 ORDER BY target_id LIMIT $2::int
+SELECT target_id, target_type, node_id, identity, location, target_key, options, sealed_secrets, concurrency, rate_limit, paused, revision, checked_at, check_due_at, failed_checks, error_kind, error, hint, warnings, created_at FROM targets WHERE target_id > $1 ORDER BY target_id LIMIT $2::int
 `
 
 func (q *Queries) ListTargets(ctx context.Context, after string, rowLimit int) ([]Target, error) {
@@ -181,6 +189,8 @@ func (q *Queries) ListTargets(ctx context.Context, after string, rowLimit int) (
 			&i.Options,
 			&i.SealedSecrets,
 			&i.Concurrency,
+			&i.RateLimit,
+			&i.Paused,
 			&i.Revision,
 			&i.CheckedAt,
 			&i.CheckDueAt,
@@ -202,7 +212,7 @@ func (q *Queries) ListTargets(ctx context.Context, after string, rowLimit int) (
 }
 
 const lockTarget = `-- name: LockTarget :one
-SELECT target_id, target_type, node_id, identity, location, target_key, options, sealed_secrets, concurrency, revision, checked_at, check_due_at, failed_checks, error_kind, error, hint, warnings, created_at FROM targets WHERE target_id = $1 FOR UPDATE
+SELECT target_id, target_type, node_id, identity, location, target_key, options, sealed_secrets, concurrency, rate_limit, paused, revision, checked_at, check_due_at, failed_checks, error_kind, error, hint, warnings, created_at FROM targets WHERE target_id = $1 FOR UPDATE
 `
 
 func (q *Queries) LockTarget(ctx context.Context, targetID string) (Target, error) {
@@ -218,6 +228,8 @@ func (q *Queries) LockTarget(ctx context.Context, targetID string) (Target, erro
 		&i.Options,
 		&i.SealedSecrets,
 		&i.Concurrency,
+		&i.RateLimit,
+		&i.Paused,
 		&i.Revision,
 		&i.CheckedAt,
 		&i.CheckDueAt,
@@ -241,16 +253,50 @@ func (q *Queries) LockTargetAddresses(ctx context.Context) error {
 	return err
 }
 
+const pauseTarget = `-- name: PauseTarget :execrows
+UPDATE targets
+SET paused = true, error_kind = $1, error = $2, hint = $3,
+    check_due_at = CASE WHEN failed_checks = 0 THEN now() + $4::interval ELSE check_due_at END
+WHERE target_key = $5 AND revision = $6 AND NOT paused
+`
+
+type PauseTargetParams struct {
+	ErrorKind string
+	Error     string
+	Hint      string
+	CheckIn   time.Duration
+	TargetKey string
+	Revision  int64
+}
+
+// A pause is not a failed check. If the next check passes, the target's reads work and only its
+// deletions fail, and then its failed tasks must not get a fresh budget each time round.
+func (q *Queries) PauseTarget(ctx context.Context, arg PauseTargetParams) (int64, error) {
+	result, err := q.db.Exec(ctx, pauseTarget,
+		arg.ErrorKind,
+		arg.Error,
+		arg.Hint,
+		arg.CheckIn,
+		arg.TargetKey,
+		arg.Revision,
+	)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
 const recordCheck = `-- name: RecordCheck :one
 UPDATE targets
 SET revision = CASE WHEN (failed_checks > 0 AND $1::text = '') OR ($2::boolean AND NOT options ? 'spool')
                     THEN nextval('target_revisions') ELSE revision END,
     options = CASE WHEN $2::boolean THEN options || '{"spool": true}' ELSE options END,
     failed_checks = CASE WHEN $1::text = '' THEN 0 ELSE failed_checks + 1 END,
+    paused = paused AND $1::text <> '',
     checked_at = now(), check_due_at = now() + $3::interval,
     error_kind = $1::text, error = $4, hint = $5, warnings = $6
 WHERE target_id = $7 AND revision = $8
-RETURNING target_id, target_type, node_id, identity, location, target_key, options, sealed_secrets, concurrency, revision, checked_at, check_due_at, failed_checks, error_kind, error, hint, warnings, created_at
+RETURNING target_id, target_type, node_id, identity, location, target_key, options, sealed_secrets, concurrency, rate_limit, paused, revision, checked_at, check_due_at, failed_checks, error_kind, error, hint, warnings, created_at
 `
 
 type RecordCheckParams struct {
@@ -287,6 +333,8 @@ func (q *Queries) RecordCheck(ctx context.Context, arg RecordCheckParams) (Targe
 		&i.Options,
 		&i.SealedSecrets,
 		&i.Concurrency,
+		&i.RateLimit,
+		&i.Paused,
 		&i.Revision,
 		&i.CheckedAt,
 		&i.CheckDueAt,
@@ -300,12 +348,22 @@ func (q *Queries) RecordCheck(ctx context.Context, arg RecordCheckParams) (Targe
 	return i, err
 }
 
-const suspectTarget = `-- name: SuspectTarget :exec
-UPDATE targets SET check_due_at = checked_at + $1::interval
-WHERE target_key = $2 AND failed_checks = 0 AND check_due_at > checked_at + $1::interval
+const resumeTargets = `-- name: ResumeTargets :exec
+UPDATE targets SET paused = false
+WHERE paused AND target_key IN (SELECT t.target_key FROM artifact_delete_tasks t WHERE t.run_id = ANY($1::uuid[]))
 `
 
-// A target that is known to fail keeps its own backoff, and none is checked more often than min_age.
+func (q *Queries) ResumeTargets(ctx context.Context, runIds []domain.RunID) error {
+	_, err := q.db.Exec(ctx, resumeTargets, runIds)
+	return err
+}
+
+const suspectTarget = `-- name: SuspectTarget :exec
+UPDATE targets SET check_due_at = checked_at + $1::interval
+WHERE target_key = $2 AND failed_checks = 0 AND NOT paused AND check_due_at > checked_at + $1::interval
+`
+
+// A target that is paused or known to fail keeps its own backoff, and none is checked more often than min_age.
 func (q *Queries) SuspectTarget(ctx context.Context, minAge time.Duration, targetKey string) error {
 	_, err := q.db.Exec(ctx, suspectTarget, minAge, targetKey)
 	return err
@@ -313,9 +371,9 @@ func (q *Queries) SuspectTarget(ctx context.Context, minAge time.Duration, targe
 
 const updateTarget = `-- name: UpdateTarget :execrows
 UPDATE targets
-SET location = $1, options = $2, sealed_secrets = $3, concurrency = $4,
-    revision = nextval('target_revisions')
-WHERE target_id = $5 AND revision = $6
+SET location = $1, options = $2, sealed_secrets = $3, concurrency = $4, rate_limit = $5,
+    paused = false, revision = nextval('target_revisions')
+WHERE target_id = $6 AND revision = $7
 `
 
 type UpdateTargetParams struct {
@@ -323,6 +381,7 @@ type UpdateTargetParams struct {
 	Options       domain.TargetOptions
 	SealedSecrets []byte
 	Concurrency   int
+	RateLimit     int
 	TargetID      string
 	Revision      int64
 }
@@ -333,6 +392,7 @@ func (q *Queries) UpdateTarget(ctx context.Context, arg UpdateTargetParams) (int
 		arg.Options,
 		arg.SealedSecrets,
 		arg.Concurrency,
+		arg.RateLimit,
 		arg.TargetID,
 		arg.Revision,
 	)

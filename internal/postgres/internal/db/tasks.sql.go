@@ -75,7 +75,8 @@ func (q *Queries) EnqueueTasks(ctx context.Context, arg EnqueueTasksParams) ([]E
 
 const getTasks = `-- name: GetTasks :many
 SELECT t.run_id, t.created_at, t.updated_at, t.last_attempt_at, t.due_at, t.fence, t.touched_by, t.target_revision, t.attempts, t.hastened, t.unfinished, t.status, t.job_id, t.target_node, t.target_key, t.error_kind, t.error, t.hint,
-       coalesce(g.target_id, (SELECT r.target_snapshot ->> 'id' FROM runs r WHERE r.run_id = t.run_id), '')::text AS target_id
+       coalesce(g.target_id, (SELECT r.target_snapshot ->> 'id' FROM runs r WHERE r.run_id = t.run_id), '')::text AS target_id,
+       g.paused, g.error_kind AS target_error_kind, g.error AS target_error, g.hint AS target_hint
 FROM artifact_delete_tasks t LEFT JOIN targets g ON g.target_key = t.target_key
 WHERE t.run_id = ANY($1::uuid[])
 ORDER BY t.created_at DESC, t.run_id DESC
@@ -84,6 +85,10 @@ ORDER BY t.created_at DESC, t.run_id DESC
 type GetTasksRow struct {
 	ArtifactDeleteTask ArtifactDeleteTask
 	TargetID           string
+	Paused             *bool
+	TargetErrorKind    *string
+	TargetError        *string
+	TargetHint         *string
 }
 
 func (q *Queries) GetTasks(ctx context.Context, runIds []domain.RunID) ([]GetTasksRow, error) {
@@ -115,6 +120,10 @@ func (q *Queries) GetTasks(ctx context.Context, runIds []domain.RunID) ([]GetTas
 			&i.ArtifactDeleteTask.Error,
 			&i.ArtifactDeleteTask.Hint,
 			&i.TargetID,
+			&i.Paused,
+			&i.TargetErrorKind,
+			&i.TargetError,
+			&i.TargetHint,
 		); err != nil {
 			return nil, err
 		}
@@ -164,7 +173,7 @@ const listDueTasks = `-- name: ListDueTasks :many
 SELECT t.run_id, t.created_at, t.hastened, coalesce(g.target_id, '')::text AS target_id
 FROM artifact_delete_tasks t LEFT JOIN targets g ON g.target_key = t.target_key
 WHERE t.unfinished AND (t.created_at, t.run_id) > ($1::timestamptz, $2::uuid)
-  AND t.due_at <= now() AND t.target_node = 'hub'
+  AND t.due_at <= now() AND t.target_node = 'hub' AND g.paused IS NOT TRUE
 ORDER BY t.created_at, t.run_id LIMIT $3::int
 `
 
