@@ -1,0 +1,282 @@
+package postgres_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/snapkeep/snapkeep/internal/domain"
+	"github.com/snapkeep/snapkeep/internal/hubtest"
+)
+
+// A failure prints the shortest sequence that shows it, and the -rapid.seed that repeats it.
+func TestAnySequenceOfTransitionsFollowsTheModel(t *testing.T) {
+	f := newFixture(t)
+	conn, err := pgx.Connect(t.Context(), f.Config.DatabaseURL)
+	require.NoError(t, err)
+	defer conn.Close(t.Context())
+	rapid.Check(t, func(rt *rapid.T) {
+		m := &model{f: f, conn: conn, tasks: map[domain.RunID]*modelTask{}}
+		m.exec(rt, "UPDATE targets SET paused = false")
+		m.ids = hubtest.Seed(t, f.Config.DatabaseURL, job, domain.Hub, 3)
+		for _, id := range m.ids {
+			m.tasks[id] = &modelTask{stored: stored{Snapshot: domain.SnapshotPresent, Log: []domain.EventKind{}}}
+		}
+		rt.Repeat(map[string]func(*rapid.T){
+			"": m.compare, "delete": m.delete, "claim": m.claim, "finish": m.finish, "renew": m.renew, "wait": m.wait,
+			"retry": m.retry, "ignore": m.ignore, "forget": m.forget, "pause": m.pause, "mend": m.mend,
+			// Listed twice, or few tasks would get far between people's interruptions.
+			"claim more": m.claim, "finish more": m.finish, "wait more": m.wait,
+		})
+	})
+}
+
+// stored is what the tables hold on one snapshot.
+type stored struct {
+	Snapshot  domain.SnapshotStatus
+	Status    domain.TaskStatus // empty without a task
+	Attempts  int
+	Fence     int64
+	TouchedBy int64
+	Due       bool // its start, its retry or the end of its lease has come
+	Log       []domain.EventKind
+}
+
+type modelTask struct {
+	stored
+	mended bool // its target was, since its last attempt began
+}
+
+func (k *modelTask) is(statuses ...domain.TaskStatus) bool {
+	return slices.Contains(statuses, k.Status)
+}
+
+func (k *modelTask) become(status domain.TaskStatus, event domain.EventKind) {
+	k.Status, k.Due, k.Log = status, status == domain.TaskQueued, append(k.Log, event)
+	switch status {
+	case domain.TaskDone:
+		k.Snapshot = domain.SnapshotDeleted
+	case domain.TaskBlocked, domain.TaskAbandoned, domain.TaskIgnored:
+		k.Snapshot = domain.SnapshotError
+	default:
+		k.Snapshot = domain.SnapshotDeleting
+	}
+}
+
+func (k *modelTask) requeue(event domain.EventKind) {
+	k.become(domain.TaskQueued, event)
+	k.Attempts = 0
+}
+
+// model plays each step on the database and on a plain copy of the rules.
+type model struct {
+	f      fixture
+	conn   *pgx.Conn
+	ids    []domain.RunID
+	tasks  map[domain.RunID]*modelTask
+	paused bool
+	// attempts holds every one ever begun, since a deleter may report at any later time.
+	attempts []*domain.Attempt
+}
+
+func (m *model) exec(t *rapid.T, sql string, args ...any) {
+	_, err := m.conn.Exec(t.Context(), sql, args...)
+	require.NoError(t, err)
+}
+
+func (m *model) some(t *rapid.T) []domain.RunID {
+	places := rapid.SliceOfNDistinct(rapid.IntRange(0, len(m.ids)-1), 1, len(m.ids), rapid.ID).Draw(t, "snapshots")
+	return domain.Map(places, func(i int) domain.RunID { return m.ids[i] })
+}
+
+// someAttempts favours the latest, as rapid favours small numbers.
+func (m *model) someAttempts(t *rapid.T) []*domain.Attempt {
+	if len(m.attempts) == 0 {
+		t.Skip("no attempt yet")
+	}
+	ages := rapid.SliceOfNDistinct(rapid.IntRange(1, len(m.attempts)), 1, min(3, len(m.attempts)), rapid.ID).Draw(t, "attempts ago")
+	return domain.Map(ages, func(age int) *domain.Attempt { return m.attempts[len(m.attempts)-age] })
+}
+
+func (m *model) holds(a *domain.Attempt) bool {
+	return m.tasks[a.RunID].is(domain.TaskRunning) && m.tasks[a.RunID].Fence == a.Fence
+}
+
+func (m *model) compare(t *rapid.T) {
+	rows, _ := m.conn.Query(t.Context(), `
+		SELECT a.status, coalesce(t.status, ''), coalesce(t.attempts, 0), coalesce(t.fence, 0), coalesce(t.touched_by, 0),
+		       coalesce(t.due_at <= now(), false), ARRAY(SELECT kind FROM artifact_delete_events e WHERE e.run_id = a.run_id ORDER BY seq)
+		FROM unnest($1::uuid[]) WITH ORDINALITY AS wanted (run_id, place)
+		JOIN run_artifacts a USING (run_id) LEFT JOIN artifact_delete_tasks t USING (run_id) ORDER BY place`, m.ids)
+	got, err := pgx.CollectRows(rows, pgx.RowToStructByPos[stored])
+	require.NoError(t, err)
+	require.Equal(t, domain.Map(m.ids, func(id domain.RunID) stored { return m.tasks[id].stored }), got)
+}
+
+func (m *model) delete(t *rapid.T) {
+	ids := m.some(t)
+	single := len(ids) == 1 && rapid.Bool().Draw(t, "single")
+	want := map[domain.RunID]domain.DeleteResult{}
+	for _, id := range ids {
+		switch k := m.tasks[id]; {
+		case k.is(domain.TaskDone):
+			want[id] = domain.ResultAlreadyDeleted
+		case !single && (k.is(domain.TaskIgnored) || k.Snapshot == domain.SnapshotMissing):
+			want[id] = domain.ResultIgnored
+		case k.is("", domain.TaskAbandoned, domain.TaskIgnored):
+			want[id] = domain.ResultQueued
+			k.requeue(domain.EventQueued)
+		default:
+			want[id] = domain.ResultAlreadyQueued
+		}
+	}
+	got, _, err := m.f.Store.Enqueue(t.Context(), domain.DeleteRequest{JobID: job, RunIDs: ids, Single: single, Actor: "operator"})
+	require.NoError(t, err)
+	require.Equal(t, want, got)
+}
+
+func (m *model) claim(t *rapid.T) {
+	ids := slices.Concat(m.some(t), m.some(t)) // a batch may name a task twice
+	claims, err := m.f.Store.Claim(t.Context(), terms, ids)
+	require.NoError(t, err)
+	for i, id := range ids {
+		k, claim := m.tasks[id], claims[i]
+		if k.is(domain.TaskRunning) && k.Due {
+			k.become(domain.TaskRetrying, domain.EventLeaseExpired)
+			if k.Due = true; k.Attempts >= terms.MaxAttempts {
+				k.become(domain.TaskAbandoned, domain.EventAbandoned)
+			}
+		}
+		if !k.Due || m.paused {
+			require.Nil(t, claim.Attempt)
+			if k.is(domain.TaskQueued, domain.TaskRunning, domain.TaskRetrying) {
+				require.Positive(t, claim.Wait, "the message of a live task must be kept")
+			}
+			continue
+		}
+		k.become(domain.TaskRunning, domain.EventAttempt)
+		k.Attempts, k.Fence, k.mended = k.Attempts+1, k.Fence+1, false
+		if k.TouchedBy == 0 {
+			k.TouchedBy = k.Fence
+		}
+		require.NotNil(t, claim.Attempt)
+		require.Equal(t, []any{id, k.Fence, k.Attempts}, []any{claim.Attempt.RunID, claim.Attempt.Fence, claim.Attempt.Number})
+		m.attempts = append(m.attempts, claim.Attempt)
+	}
+}
+
+func (m *model) finish(t *rapid.T) {
+	endings := []domain.TaskStatus{domain.TaskRetrying, domain.TaskQueued, domain.TaskBlocked, domain.TaskAbandoned, domain.TaskDone}
+	var outcomes []*domain.Outcome
+	var want []bool
+	for _, a := range m.someAttempts(t) {
+		o := outcome(a, rapid.SampledFrom(endings).Draw(t, "ending"))
+		o.Touched = rapid.Bool().Draw(t, "touched")
+		outcomes, want = append(outcomes, o), append(want, m.holds(a))
+		if !m.holds(a) {
+			continue
+		}
+		k := m.tasks[a.RunID]
+		k.become(o.Status, o.Event)
+		if o.Status == domain.TaskQueued {
+			k.Attempts--
+		}
+		if k.TouchedBy == a.Fence && !o.Touched {
+			k.TouchedBy = 0
+		}
+	}
+	got, err := m.f.Store.Finish(t.Context(), terms, outcomes)
+	require.NoError(t, err)
+	require.Equal(t, want, got)
+}
+
+func (m *model) renew(t *rapid.T) {
+	attempts := m.someAttempts(t)
+	got, err := m.f.Store.Renew(t.Context(), terms, attempts)
+	require.NoError(t, err)
+	require.Equal(t, domain.Map(attempts, m.holds), got)
+	for _, a := range attempts {
+		if m.holds(a) {
+			m.tasks[a.RunID].Due = false
+		}
+	}
+}
+
+// wait lets backoffs and leases run out.
+func (m *model) wait(t *rapid.T) {
+	ids := m.some(t)
+	m.exec(t, "UPDATE artifact_delete_tasks SET due_at = now() WHERE run_id = ANY($1) AND due_at IS NOT NULL", ids)
+	for _, id := range ids {
+		m.tasks[id].Due = m.tasks[id].is(domain.TaskQueued, domain.TaskRunning, domain.TaskRetrying)
+	}
+}
+
+func (m *model) retry(t *rapid.T) {
+	ids, want := m.some(t), 0
+	for _, id := range ids {
+		if k := m.tasks[id]; !k.is("", domain.TaskRunning, domain.TaskDone) && k.Snapshot != domain.SnapshotMissing {
+			k.requeue(domain.EventRetryNow)
+			want, m.paused = want+1, false
+		}
+	}
+	changes, err := m.f.Store.RetryNow(t.Context(), ids, note)
+	require.NoError(t, err)
+	require.Len(t, changes.Due, want)
+}
+
+func (m *model) ignore(t *rapid.T) {
+	ids, want := m.some(t), 0
+	for _, id := range ids {
+		if k := m.tasks[id]; !k.is("", domain.TaskRunning, domain.TaskDone, domain.TaskIgnored) {
+			k.become(domain.TaskIgnored, domain.EventIgnored)
+			want++
+		}
+	}
+	changes, err := m.f.Store.Ignore(t.Context(), ids, note)
+	require.NoError(t, err)
+	require.Equal(t, want, changes.Count)
+}
+
+func (m *model) forget(t *rapid.T) {
+	id := m.some(t)[0]
+	k, err := m.tasks[id], m.f.Store.ForgetSnapshot(t.Context(), job, id, "admin", "")
+	if k.is(domain.TaskRunning, domain.TaskDone) {
+		require.True(t, domain.ClassConflict.Is(err), "%v", err)
+		return
+	}
+	require.NoError(t, err)
+	if k.Snapshot != domain.SnapshotMissing {
+		k.Snapshot, k.Due, k.Log = domain.SnapshotMissing, false, append(k.Log, domain.EventForgotten)
+		if !k.is("") {
+			k.Status = domain.TaskIgnored
+		}
+	}
+}
+
+func (m *model) pause(t *rapid.T) {
+	m.exec(t, "UPDATE targets SET paused = true")
+	m.paused = true
+}
+
+// mend requeues the tasks that failed on an older revision of the target, and may make a new one first.
+func (m *model) mend(t *rapid.T) {
+	if rapid.Bool().Draw(t, "edited") {
+		m.exec(t, "UPDATE targets SET paused = false, revision = nextval('target_revisions')")
+		m.paused = false
+		for _, k := range m.tasks {
+			k.mended = true
+		}
+	}
+	_, err := m.f.Store.Recover(t.Context(), 1_000_000, note)
+	require.NoError(t, err)
+	for _, k := range m.tasks {
+		// Attempts here fail as network. A lease that runs out says nothing about the target.
+		byNetwork := k.is(domain.TaskAbandoned) && k.Log[len(k.Log)-2] != domain.EventLeaseExpired
+		if k.mended && (byNetwork || k.is(domain.TaskRetrying, domain.TaskBlocked)) {
+			k.requeue(domain.EventTargetRecovered)
+		}
+	}
+}
