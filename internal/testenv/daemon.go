@@ -12,6 +12,9 @@ import (
 	"github.com/snapkeep/snapkeep/internal/pgserver/child"
 )
 
+// maxShown is how much of the end of a server's output a failed test shows.
+const maxShown = 32 << 10
+
 // daemon is a server that a test may end and start again. It is killed after
 // the test, and its output is shown if the test failed.
 type daemon struct {
@@ -26,7 +29,8 @@ func newDaemon(t testing.TB, name string) *daemon {
 	t.Cleanup(func() {
 		d.kill()
 		if t.Failed() {
-			t.Logf("output of %s:\n%s", name, &d.output)
+			output := d.output.String()
+			t.Logf("output of %s:\n%s", name, output[max(0, len(output)-maxShown):])
 		}
 	})
 	return d

@@ -27,6 +27,7 @@ const (
 
 // HubOptions says how to run a hub. The zero value runs the embedded default.
 type HubOptions struct {
+	Binary  string   // default: Binary(t)
 	DataDir string   // default: a new directory
 	Listen  string   // default: a free port on 127.0.0.1
 	Args    []string // further arguments of serve
@@ -41,6 +42,7 @@ type Hub struct {
 	PID     int // changes with each Start
 
 	daemon *daemon
+	binary string
 	args   []string
 	env    []string
 }
@@ -49,7 +51,9 @@ type Hub struct {
 // the test's own environment reaches it.
 func StartHub(t testing.TB, opts HubOptions) *Hub {
 	t.Helper()
-	Binary(t) // may take long, so it comes before the port is chosen
+	if opts.Binary == "" {
+		opts.Binary = Binary(t) // may take long, so it comes before the port is chosen
+	}
 	if opts.DataDir == "" {
 		opts.DataDir = Dir(t)
 	}
@@ -60,6 +64,7 @@ func StartHub(t testing.TB, opts HubOptions) *Hub {
 		URL:     "http://" + opts.Listen,
 		DataDir: opts.DataDir,
 		daemon:  newDaemon(t, "the hub at "+opts.Listen),
+		binary:  opts.Binary,
 		args:    append([]string{"serve", "--listen", opts.Listen, "--data-dir", opts.DataDir}, opts.Args...),
 		env:     opts.Env,
 	}
@@ -74,7 +79,7 @@ func StartHub(t testing.TB, opts HubOptions) *Hub {
 func (h *Hub) Start() {
 	t := h.daemon.t
 	t.Helper()
-	h.daemon.start(snapkeepCommand(t, h.args, h.env), h.ready)
+	h.daemon.start(snapkeepCommand(h.binary, h.args, h.env), h.ready)
 	h.PID = h.daemon.process.PID()
 	h.Token = h.findToken()
 }
@@ -135,7 +140,7 @@ func (h *Hub) Kill() { h.daemon.kill() }
 func (h *Hub) CLI(t testing.TB, args ...string) (stdout, stderr string, exitCode int) {
 	t.Helper()
 	var out, errOut transcript
-	cmd := snapkeepCommand(t, args, []string{"SNAPKEEP_URL=" + h.URL, "SNAPKEEP_TOKEN=" + h.Token})
+	cmd := snapkeepCommand(h.binary, args, []string{"SNAPKEEP_URL=" + h.URL, "SNAPKEEP_TOKEN=" + h.Token})
 	cmd.Stdout, cmd.Stderr = &out, &errOut
 	process, err := child.Start(cmd, syscall.SIGKILL)
 	require.NoError(t, err)
@@ -148,9 +153,8 @@ func (h *Hub) CLI(t testing.TB, args ...string) (stdout, stderr string, exitCode
 	return out.String(), errOut.String(), exitCodeOf(t, process)
 }
 
-func snapkeepCommand(t testing.TB, args, env []string) *exec.Cmd {
-	t.Helper()
-	cmd := exec.Command(Binary(t), args...)
+func snapkeepCommand(binary string, args, env []string) *exec.Cmd {
+	cmd := exec.Command(binary, args...)
 	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "SNAPKEEP_") })
 	cmd.Env = slices.Concat(inherited, env)
 	return cmd
