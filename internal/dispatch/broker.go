@@ -5,7 +5,6 @@ package dispatch
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"sync"
 	"time"
@@ -18,19 +17,6 @@ const (
 	requestTimeout = 5 * time.Second
 	retryWait      = 250 * time.Millisecond
 )
-
-// ErrDown means that there is no connection to NATS at the moment.
-var ErrDown = errors.New("not connected to NATS")
-
-// Config says which NATS to use.
-type Config struct {
-	// URL lists servers, separated by commas. If it is empty, NATS runs in this process.
-	URL string
-	// StoreDir is where that embedded server keeps its files.
-	StoreDir string
-	// Replicas is how many servers keep the stream. Zero leaves a stream as it is, and gives a new one one.
-	Replicas int
-}
 
 // Broker is a connection to the dispatch stream. It connects and reconnects by itself.
 type Broker struct {
@@ -46,11 +32,21 @@ type Broker struct {
 
 	mu          sync.Mutex
 	reconnected chan struct{} // closed and replaced at each new connection
+	refused     bool
+	complaints  map[string]time.Time // when each message was last logged
 }
 
 // Connect returns a Broker, even while the server is down.
 func Connect(ctx context.Context, config Config, log *slog.Logger) (*Broker, error) {
+	if spillsSecret(config.URL) {
+		return nil, errURL
+	}
+	access, err := config.access()
+	if err != nil {
+		return nil, err
+	}
 	b := &Broker{log: log, stopEmbedded: func() {}, replicas: replicas{wanted: config.Replicas}, reconnected: make(chan struct{})}
+	b.complaints = map[string]time.Time{}
 	b.closing, b.close = context.WithCancel(context.Background())
 	options := []nats.Option{
 		nats.Name("snapkeep"), nats.RetryOnFailedConnect(true), nats.MaxReconnects(-1), nats.ReconnectWait(retryWait),
@@ -59,8 +55,10 @@ func Connect(ctx context.Context, config Config, log *slog.Logger) (*Broker, err
 		nats.ReconnectBufSize(-1),
 		nats.ConnectHandler(b.connected), nats.ReconnectHandler(b.connected),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { log.Warn("lost the connection to NATS", "error", err) }),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS reports an error", "error", err) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { b.complain("NATS reports an error", err) }),
+		nats.ReconnectErrHandler(func(_ *nats.Conn, err error) { b.complain("cannot connect to NATS", err) }),
 	}
+	options = append(options, access...)
 	if config.URL == "" {
 		server, err := startEmbedded(config.StoreDir, log)
 		if err != nil {
@@ -69,11 +67,9 @@ func Connect(ctx context.Context, config Config, log *slog.Logger) (*Broker, err
 		b.stopEmbedded = func() { server.Shutdown(); server.WaitForShutdown() }
 		options = append(options, nats.InProcessServer(server))
 	}
-	var err error
 	if b.conn, err = nats.Connect(config.URL, options...); err != nil {
 		b.stopEmbedded()
-		// The parser's error may quote a password.
-		return nil, errors.New("the NATS URL cannot be used: write it as nats://[USER:PASSWORD@]HOST:PORT")
+		return nil, errURL
 	}
 	if b.js, err = jetstream.New(b.conn, jetstream.WithPublishAsyncTimeout(requestTimeout)); err != nil {
 		b.Close()
@@ -88,6 +84,11 @@ func Connect(ctx context.Context, config Config, log *slog.Logger) (*Broker, err
 func (b *Broker) connected(*nats.Conn) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if len(b.complaints) > 0 {
+		b.log.Info("connected to NATS")
+	}
+	clear(b.complaints)
+	b.refused = false
 	close(b.reconnected)
 	b.reconnected = make(chan struct{})
 }

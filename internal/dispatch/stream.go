@@ -18,12 +18,25 @@ const resizeRetry = 30 * time.Second
 // Epoch makes sure that the stream exists and has a leader. Its result changes whenever messages
 // may have been lost: after a reconnect, and when the stream is made anew or gets another leader.
 func (b *Broker) Epoch(ctx context.Context) (string, error) {
-	if !b.conn.IsConnected() {
-		return "", errors.Join(ErrDown, b.conn.LastError())
-	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	reconnects := b.conn.Stats().Reconnects
+	info, err := b.stream(ctx)
+	if err != nil {
+		return "", err
+	}
+	b.resize(ctx, info)
+	epoch := fmt.Sprint(reconnects, info.Created.UnixNano())
+	if info.Cluster != nil {
+		epoch += info.Cluster.Leader
+	}
+	return epoch, nil
+}
+
+func (b *Broker) stream(ctx context.Context) (*jetstream.StreamInfo, error) {
+	if !b.conn.IsConnected() {
+		return nil, b.down()
+	}
 	stream, err := b.js.Stream(ctx, schemas.DispatchStream)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		stream, err = b.js.CreateStream(ctx, jetstream.StreamConfig{
@@ -37,16 +50,13 @@ func (b *Broker) Epoch(ctx context.Context) (string, error) {
 		})
 	}
 	if err != nil {
-		return "", fmt.Errorf("opening the JetStream stream %s: %w", schemas.DispatchStream, err)
+		return nil, fmt.Errorf("opening the JetStream stream %s: %w", schemas.DispatchStream, err)
 	}
-	info, leader := stream.CachedInfo(), ""
-	if info.Cluster != nil {
-		if leader = info.Cluster.Leader; leader == "" {
-			return "", fmt.Errorf("the JetStream stream %s has no leader", schemas.DispatchStream)
-		}
+	info := stream.CachedInfo()
+	if info.Cluster != nil && info.Cluster.Leader == "" {
+		return nil, fmt.Errorf("the JetStream stream %s has no leader", schemas.DispatchStream)
 	}
-	b.resize(ctx, info)
-	return fmt.Sprint(reconnects, info.Created.UnixNano(), leader), nil
+	return info, nil
 }
 
 // replicas is this process's wish for the stream, and how far it has got with it.

@@ -5,7 +5,10 @@ import (
 	"crypto/rand"
 	"log/slog"
 	"net/http"
+	"strings"
 	"time"
+
+	"github.com/snapkeep/snapkeep/internal/domain"
 )
 
 // note collects what a request's log line says.
@@ -22,6 +25,9 @@ func noteOf(ctx context.Context) *note {
 	}
 	return &note{}
 }
+
+// NoteError adds to the request's log line a cause that the caller is not told.
+func NoteError(ctx context.Context, err error) { noteOf(ctx).err = err }
 
 // Log gives each request an id, in the header X-Request-Id, and one log line. Reads that succeed
 // are logged at the debug level only.
@@ -43,6 +49,9 @@ func Log(log *slog.Logger, next http.Handler) http.Handler {
 		// The query is left out: it may hold a secret.
 		attrs := []any{"request_id", n.id, "method", r.Method, "path", r.URL.Path, "status", recorder.status, "took", time.Since(start).Round(time.Microsecond)}
 		attrs = append(attrs, "client", Client(r))
+		if run, ok := runOf(r.URL.Path); ok {
+			attrs = append(attrs, "run_id", run)
+		}
 		if n.actor != "" {
 			attrs = append(attrs, "actor", n.actor)
 		}
@@ -51,6 +60,20 @@ func Log(log *slog.Logger, next http.Handler) http.Handler {
 		}
 		log.Log(r.Context(), level, "request", attrs...)
 	})
+}
+
+// runOf finds the run that a path is about. A job's id may look like a run's, so the place counts.
+func runOf(path string) (domain.RunID, bool) {
+	var previous string
+	for segment := range strings.SplitSeq(path, "/") {
+		if previous == "runs" || previous == "snapshots" {
+			if id, err := domain.ParseRunID("run_id", segment); err == nil {
+				return id, true
+			}
+		}
+		previous = segment
+	}
+	return domain.RunID{}, false
 }
 
 type statusRecorder struct {

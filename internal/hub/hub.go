@@ -21,18 +21,20 @@ import (
 
 // Config holds the settings of one process. docs/configuration.md describes them.
 type Config struct {
-	DatabaseURL string
-	NATS        dispatch.Config
-	DataDir     string
-	SecretKey   string
-	AdminToken  string
-	PublicURL   string // an origin, or empty
+	DatabaseURL   string
+	NATS          dispatch.Config
+	DataDir       string
+	SecretKey     string
+	AdminToken    string
+	PublicURL     string // an origin, or empty
+	PublicMetrics bool
 
 	Retry          domain.Backoff
 	MaxAttempts    int
 	Lease          time.Duration
 	RunTimeout     time.Duration
 	StorageTimeout time.Duration
+	EventRetention time.Duration
 }
 
 // Defaults returns the settings that have a default.
@@ -43,6 +45,7 @@ func Defaults() Config {
 		Lease:          30 * time.Second,
 		RunTimeout:     domain.Day,
 		StorageTimeout: time.Minute,
+		EventRetention: 365 * domain.Day,
 	}
 }
 
@@ -84,7 +87,7 @@ func Open(ctx context.Context, config Config, log *slog.Logger) (_ *Hub, err err
 	if h.Broker, err = dispatch.Connect(ctx, config.NATS, log); err != nil {
 		return nil, err
 	}
-	h.Metrics = metrics.New()
+	h.Metrics = metrics.New(h.Store, h.Broker.Ready, log)
 	h.Deletions = deletion.New(h.Store, h.Broker)
 	h.Targets = targets.New(h.Store, h.Deletions, targets.Config{
 		Key: key, DataDir: config.DataDir, Timeout: config.StorageTimeout, RetryBase: config.Retry.Base,

@@ -3,13 +3,18 @@
 package metrics
 
 import (
+	"context"
+	"log/slog"
+	"net/http"
 	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/snapkeep/snapkeep/internal/domain"
+	"github.com/snapkeep/snapkeep/internal/postgres"
 	"github.com/snapkeep/snapkeep/pkg/storage"
 )
 
@@ -32,20 +37,35 @@ type attemptSeries struct {
 	duration prometheus.Observer
 }
 
-// New returns an empty registry.
-func New() *Metrics {
+// New returns a registry whose scrapes read store and ask natsReady.
+func New(store *postgres.Store, natsReady func(context.Context) error, log *slog.Logger) *Metrics {
 	m := &Metrics{
 		registry: prometheus.NewRegistry(),
 		attempts: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "snapkeep_delete_attempts_total", Help: "Attempts that this process ended, by the event that ended them and the kind of error.",
-		}, []string{"target", "outcome", "kind"}),
+		}, []string{"target_id", "outcome", "kind"}),
 		durations: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "snapkeep_delete_attempt_duration_seconds", Help: "How long this process's attempts took.",
 			Buckets: []float64{.001, .005, .025, .1, .25, 1, 5, 15, 60, 300, 1800},
-		}, []string{"target"}),
+		}, []string{"target_id"}),
 	}
 	m.registry.MustRegister(m.attempts, m.durations, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	m.registry.MustRegister(&vitals{store: store, log: log}, prometheus.NewGaugeFunc(
+		prometheus.GaugeOpts{Name: "snapkeep_nats_up", Help: "Whether the dispatch stream would take a message from this process."},
+		func() float64 { return oneIf(natsReady(context.Background()) == nil) }))
 	return m
+}
+
+// Handler serves every metric.
+func (m *Metrics) Handler() http.Handler {
+	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
+}
+
+// OutageHandler says that PostgreSQL is down, and nothing else.
+func OutageHandler() http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(outage{})
+	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 }
 
 // Attempt counts an outcome that the database accepted.

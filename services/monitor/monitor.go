@@ -5,14 +5,15 @@ package monitor
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus/promhttp"
-
+	"github.com/snapkeep/snapkeep/internal/dispatch"
 	"github.com/snapkeep/snapkeep/internal/domain"
 	"github.com/snapkeep/snapkeep/internal/edge"
 	"github.com/snapkeep/snapkeep/internal/hub"
+	"github.com/snapkeep/snapkeep/internal/metrics"
 )
 
 const probeTimeout = 2 * time.Second
@@ -23,30 +24,55 @@ func Register(mux *http.ServeMux, h *hub.Hub) {
 		reply(w, http.StatusOK, map[string]string{"status": "ok"})
 	})
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) { ready(w, r, h) })
-	metrics := promhttp.Handler()
-	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
-		if _, err := edge.Authorize(r, h.Auth, domain.PermitRead); err != nil {
-			edge.ProblemOf(r.Context(), err).Write(w)
-			return
+	mux.Handle("GET /metrics", guardMetrics(h))
+}
+
+// guardMetrics lets viewers in. While no token can be checked it says only that PostgreSQL is down,
+// which /readyz tells anyone.
+func guardMetrics(h *hub.Hub) http.Handler {
+	all, outage := h.Metrics.Handler(), metrics.OutageHandler()
+	if h.Config.PublicMetrics {
+		return all
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithTimeout(r.Context(), probeTimeout)
+		defer cancel()
+		_, err := edge.Authorize(r.WithContext(ctx), h.Auth, domain.PermitRead)
+		if err == nil {
+			all.ServeHTTP(w, r)
+		} else if problem := edge.ProblemOf(ctx, err); problem.Status == http.StatusServiceUnavailable {
+			outage.ServeHTTP(w, r)
+		} else {
+			problem.Write(w)
 		}
-		metrics.ServeHTTP(w, r)
 	})
 }
 
 // ready asks both servers now. Anyone may call it, so it gives no addresses or errors away.
 func ready(w http.ResponseWriter, r *http.Request, h *hub.Hub) {
-	status, report := http.StatusOK, map[string]string{"status": "ok"}
-	for name, probe := range map[string]func(context.Context) error{
-		"postgres": h.Store.Ping,
-		"nats":     func(ctx context.Context) error { _, err := h.Broker.Epoch(ctx); return err },
-	} {
-		ctx, cancel := context.WithTimeout(r.Context(), probeTimeout)
-		if report[name] = "ok"; probe(ctx) != nil {
-			status, report["status"], report[name] = http.StatusServiceUnavailable, "unavailable", "unavailable"
-		}
-		cancel()
+	ctx, cancel := context.WithTimeout(r.Context(), probeTimeout)
+	defer cancel()
+	pinged := make(chan error, 1)
+	go func() { pinged <- h.Store.Ping(ctx) }()
+	broker := h.Broker.Ready(ctx)
+	database := <-pinged
+
+	status, report := http.StatusOK, map[string]string{"status": "ok", "postgres": verdict(database), "nats": verdict(broker)}
+	if database != nil || broker != nil {
+		status, report["status"] = http.StatusServiceUnavailable, "unavailable"
+		edge.NoteError(ctx, errors.Join(database, broker))
 	}
 	reply(w, status, report)
+}
+
+func verdict(err error) string {
+	switch {
+	case err == nil:
+		return "ok"
+	case errors.Is(err, dispatch.ErrRefused):
+		return "unauthorized"
+	}
+	return "unavailable"
 }
 
 func reply(w http.ResponseWriter, status int, body map[string]string) {

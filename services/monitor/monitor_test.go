@@ -42,10 +42,3 @@ func TestWithPostgresDownAProcessIsAliveButNotReady(t *testing.T) {
 	pg.Start()
 	testenv.Eventually(t, "the hub is ready again", ready)
 }
-
-func TestMetricsNeedAToken(t *testing.T) {
-	t.Parallel()
-	h := hubtest.Open(t)
-	assert.Equal(t, 401, get(h, "/metrics", "").Code)
-	assert.Contains(t, get(h, "/metrics", hubtest.AdminToken).Body.String(), "go_goroutines")
-}

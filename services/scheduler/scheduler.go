@@ -1,6 +1,6 @@
 // Package scheduler does the periodic work: republishing due tasks, checking targets, indexing runs,
-// timing them out, and pruning sessions. Any number of schedulers may run, because each piece of work
-// is claimed in PostgreSQL. It may import internal and pkg, and no other service.
+// timing them out, and pruning sessions and events. Any number of schedulers may run, because each piece
+// of work is claimed in PostgreSQL. It may import internal and pkg, and no other service.
 package scheduler
 
 import (
@@ -26,6 +26,7 @@ func Run(ctx context.Context, h *hub.Hub) {
 		"indexing":       h.Catalog.IndexPending,
 		"run timeouts":   h.Catalog.FailSilentRuns,
 		"old sessions":   h.Auth.Prune,
+		"old events":     func(ctx context.Context) error { return pruneEvents(ctx, h) },
 	} {
 		all.Go(func() { repeat(ctx, h, name, work) })
 	}

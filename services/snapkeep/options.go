@@ -61,6 +61,10 @@ func (o *options) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&o.DatabaseURL, "database-url", "", "`URL` of PostgreSQL (default: a private one)")
 	flags.StringVar(&o.NATS.URL, "nats-url", "", "`URLs` of NATS with JetStream, separated by commas (default: in this process)")
 	flags.IntVar(&o.NATS.Replicas, "nats-replicas", 0, "`number` of NATS servers that keep the stream (default: as it is, and 1 for a new stream)")
+	flags.StringVar(&o.NATS.CredsFile, "nats-creds", "", "`file` with a NATS user's JWT and key")
+	flags.StringVar(&o.NATS.CAFile, "nats-ca", "", "speak TLS to NATS, and trust the PEM certificates in `file`")
+	flags.StringVar(&o.NATS.CertFile, "nats-cert", "", "`file` with a PEM client certificate for NATS")
+	flags.StringVar(&o.NATS.KeyFile, "nats-key", "", "`file` with that certificate's private key")
 	flags.Func("roles", "`list` of what this process does (default api,deleter,scheduler)", func(text string) (err error) {
 		if o.roles, err = domain.ParseSet("roles", text, allRoles); err == nil && len(o.roles) == 0 {
 			return errors.New("name at least one role")
@@ -73,6 +77,8 @@ func (o *options) bind(flags *pflag.FlagSet) {
 	flags.Var(duration{&o.Lease}, "lease", "how long a silent process keeps a task or an upload")
 	flags.Var(duration{&o.RunTimeout}, "run-timeout", "fail a run that is silent for this long")
 	flags.Var(duration{&o.StorageTimeout}, "storage-timeout", "end a request to a storage server that makes no progress for this long")
+	flags.Var(duration{&o.EventRetention}, "event-retention", "remove the event log of a deletion this long after it is done")
+	flags.BoolVar(&o.PublicMetrics, "public-metrics", false, "serve /metrics, which name jobs and targets, without a token")
 	flags.TextVar(&o.logLevel, "log-level", slog.LevelInfo, "lowest `level` to log: debug, info, warn or error")
 	flags.BoolVar(&o.logJSON, "log-json", false, "log JSON instead of text")
 }
@@ -107,6 +113,9 @@ func (o *options) check() (err error) {
 		return fmt.Errorf("--lease must be at least %s", minLease)
 	case (o.tlsCert == "") != (o.tlsKey == ""):
 		return errors.New("--tls-cert and --tls-key need each other")
+	}
+	if err := o.NATS.Check(); err != nil {
+		return err
 	}
 	if o.PublicURL != "" {
 		if o.PublicURL, err = edge.ParseOrigin(o.PublicURL); err != nil {

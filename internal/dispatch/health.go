@@ -1,0 +1,90 @@
+package dispatch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const (
+	readyTimeout = 2 * time.Second
+	// Replicas answer their leader every second.
+	replicaSilence = 4 * time.Second
+	// complaintPause keeps four attempts to connect a second from filling the log.
+	complaintPause = time.Minute
+)
+
+var (
+	// ErrDown means that there is no connection to NATS at the moment.
+	ErrDown = errors.New("not connected to NATS")
+	// ErrRefused comes with ErrDown if a server has turned the credentials down since the last connection.
+	ErrRefused = errors.New("NATS refuses the credentials")
+)
+
+// Ready reports, within two seconds, whether the stream would take a message now.
+func (b *Broker) Ready(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, readyTimeout)
+	defer cancel()
+	// The client holds its lock, whatever ctx says, while it greets a server that is frozen.
+	answer := make(chan error, 1)
+	go func() {
+		info, err := b.stream(ctx)
+		if err == nil {
+			err = checkQuorum(info)
+		}
+		answer <- err
+	}()
+	select {
+	case err := <-answer:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// checkQuorum does not take a leader's word for it: one that has lost its followers stays in office
+// for up to twenty seconds, and stores nothing.
+func checkQuorum(info *jetstream.StreamInfo) error {
+	if info.Cluster == nil {
+		return nil
+	}
+	heard := 1
+	for _, replica := range info.Cluster.Replicas {
+		if !replica.Offline && replica.Active > 0 && replica.Active < replicaSilence {
+			heard++
+		}
+	}
+	if heard <= info.Config.Replicas/2 {
+		return fmt.Errorf("only %d of the stream's %d replicas answer", heard, info.Config.Replicas)
+	}
+	return nil
+}
+
+// down says why there is no connection.
+func (b *Broker) down() error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.refused {
+		return fmt.Errorf("%w: %w", ErrDown, ErrRefused)
+	}
+	return ErrDown
+}
+
+// complain logs an error that no call returns, unless it has just logged the same message.
+func (b *Broker) complain(message string, err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, refusal := range []error{nats.ErrAuthorization, nats.ErrAuthExpired, nats.ErrAuthRevoked, nats.ErrAccountAuthExpired} {
+		if errors.Is(err, refusal) {
+			b.refused, message = true, ErrRefused.Error()
+		}
+	}
+	if time.Since(b.complaints[message]) > complaintPause {
+		b.complaints[message] = time.Now()
+		b.log.Warn(message, "error", err)
+	}
+}

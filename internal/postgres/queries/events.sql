@@ -1,0 +1,17 @@
+-- A task ends after it is created, so the walk can stop at the cutoff. It also returns the tasks
+-- with nothing to prune, or one step could read any number of rows.
+-- name: ListOldTasks :many
+SELECT t.run_id, t.created_at,
+       (t.updated_at < now() - @age::interval
+        AND (SELECT e.seq FROM artifact_delete_events e WHERE e.run_id = t.run_id LIMIT 1) IS NOT NULL)::boolean AS prunable
+FROM artifact_delete_tasks t
+WHERE NOT t.unfinished AND (t.created_at, t.run_id) > (@after::timestamptz, @after_id::uuid) AND t.created_at < now() - @age::interval
+ORDER BY t.created_at, t.run_id LIMIT @row_limit::int;
+
+-- The caller holds the snapshots' locks, so this sees any task that was queued again meanwhile.
+-- name: PruneEvents :execrows
+DELETE FROM artifact_delete_events e
+WHERE e.run_id = ANY(ARRAY(
+    SELECT t.run_id FROM artifact_delete_tasks t
+    WHERE t.run_id = ANY(@run_ids::uuid[]) AND NOT t.unfinished AND t.updated_at < now() - @age::interval
+));

@@ -1,0 +1,21 @@
+-- What each scrape reads. None of it may grow with the number of snapshots or of finished tasks.
+
+-- A running task is overdue when its lease has ended. Another node's tasks are not the deleters' to start.
+-- name: CountUnfinishedTasks :many
+SELECT c.status, coalesce(g.target_id, '')::text AS target_id, c.tasks,
+       greatest(now() - c.first_due, interval '0')::interval AS overdue
+FROM (
+    SELECT t.status, t.target_key, count(*) AS tasks, min(t.due_at) FILTER (WHERE t.target_node = 'hub') AS first_due
+    FROM artifact_delete_tasks t WHERE t.unfinished GROUP BY t.status, t.target_key
+) c
+LEFT JOIN targets g ON g.target_key = c.target_key;
+
+-- name: ListJobVitals :many
+SELECT j.job_id, d.deleted, d.freed_bytes,
+       coalesce((SELECT r.ended_at FROM runs r WHERE r.job_id = j.job_id AND r.status = 'success'
+                 ORDER BY r.started_at DESC, r.run_id DESC LIMIT 1), 'epoch')::timestamptz AS last_success
+FROM jobs j
+CROSS JOIN LATERAL (
+    SELECT coalesce(sum(s.snapshots), 0)::bigint AS deleted, coalesce(sum(s.stored_bytes), 0)::float8 AS freed_bytes
+    FROM snapshot_totals s WHERE s.job_id = j.job_id AND s.status = 'deleted'
+) d;
