@@ -64,4 +64,7 @@ type Deletion struct {
 	// Touched is true if a removal may have reached the storage. It is valid
 	// together with an error too.
 	Touched bool
+	// Unclean is set by a Backend if the removal met an error and yet the path
+	// seems to be gone.
+	Unclean bool
 }

@@ -57,16 +57,23 @@ func (t *Target) Delete(ctx context.Context, paths []string) (Deletion, error) {
 		return total, err
 	}
 	for _, path := range paths {
-		d, err := t.remove(ctx, path)
-		total.Found = total.Found || d.Found
-		total.Touched = total.Touched || d.Touched
-		if err != nil {
-			return total, Classify(err)
-		}
-		// An empty mount point lacks the path too. This check also comes
-		// before the next removal.
-		if err := t.Check(ctx); err != nil {
-			return total, err
+		// Storage that is away for a moment between two checks lacks the path
+		// too. So an absence that no clean removal explains must be seen twice.
+		for range 2 {
+			d, err := t.remove(ctx, path)
+			total.Found = total.Found || d.Found
+			total.Touched = total.Touched || d.Touched
+			if err != nil {
+				return total, Classify(err)
+			}
+			// An empty mount point lacks the path. This check also comes before
+			// the next removal.
+			if err := t.Check(ctx); err != nil {
+				return total, err
+			}
+			if d.Found && !d.Unclean {
+				break
+			}
 		}
 	}
 	return total, nil

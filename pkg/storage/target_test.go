@@ -84,6 +84,25 @@ func TestConcurrentDeletionsShareIdentityReads(t *testing.T) {
 			})
 		}
 		wg.Wait()
-		require.LessOrEqual(t, reads.Load(), int32(4))
+		// Each absent path needs three checks, and may just miss a shared read each time.
+		require.LessOrEqual(t, reads.Load(), int32(6))
 	})
+}
+
+// blinking holds data that is out of sight during its first removal, between two identity reads.
+type blinking struct {
+	scripted
+	removals *int
+}
+
+func (b blinking) Remove(context.Context, string) (Deletion, error) {
+	*b.removals++
+	return Deletion{Found: *b.removals > 1, Touched: true}, nil
+}
+
+func TestStorageThatIsAwayBetweenTwoChecksIsNotTakenForEmpty(t *testing.T) {
+	backend := blinking{scripted{onRead: func() error { return nil }}, new(int)}
+	d, err := NewTarget(backend, testIdentity).Delete(t.Context(), []string{"job/run/"})
+	require.NoError(t, err)
+	require.True(t, d.Found)
 }

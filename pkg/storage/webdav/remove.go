@@ -50,7 +50,7 @@ func (b *Backend) Remove(ctx context.Context, path string) (storage.Deletion, er
 		d.Found = err == nil
 		return d, failure
 	}
-	d.Found = true
+	d.Found, d.Unclean = true, true
 	return d, b.checkNotHidden(ctx, path)
 }
 
