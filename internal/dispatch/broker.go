@@ -7,6 +7,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -26,6 +27,7 @@ type Broker struct {
 	stopEmbedded func()
 	replicas     replicas
 
+	missed     atomic.Int64 // announcements that failed
 	background sync.WaitGroup
 	closing    context.Context
 	close      context.CancelFunc

@@ -41,6 +41,7 @@ func (b *Broker) Announce(due []domain.Due) {
 			b.urge(due)
 		}
 		if err := b.Publish(b.closing, due); err != nil && b.closing.Err() == nil {
+			b.missed.Add(1)
 			b.log.Warn("could not announce delete tasks; the sweep will", "tasks", len(due), "error", err)
 		}
 	})

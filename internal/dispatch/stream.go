@@ -16,7 +16,8 @@ import (
 const resizeRetry = 30 * time.Second
 
 // Epoch makes sure that the stream exists and has a leader. Its result changes whenever messages
-// may have been lost: after a reconnect, and when the stream is made anew or gets another leader.
+// may have been lost: after a reconnect or a failed announcement, and when the stream is made anew
+// or gets another leader.
 func (b *Broker) Epoch(ctx context.Context) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
@@ -26,7 +27,7 @@ func (b *Broker) Epoch(ctx context.Context) (string, error) {
 		return "", err
 	}
 	b.resize(ctx, info)
-	epoch := fmt.Sprint(reconnects, info.Created.UnixNano())
+	epoch := fmt.Sprint(reconnects, b.missed.Load(), info.Created.UnixNano())
 	if info.Cluster != nil {
 		epoch += info.Cluster.Leader
 	}

@@ -12,8 +12,8 @@ const (
 	sweepName     = "dispatch sweep"
 	sweepBatch    = 5000
 	sweepInterval = 10 * time.Second
-	// After a long sweep the next waits this many times as long, so that sweeping a large backlog
-	// takes little from working it off.
+	// After a long sweep the next waits this many times as long, up to three intervals, so that
+	// sweeping a large backlog takes little from working it off.
 	sweepRest = 30
 )
 
@@ -46,7 +46,7 @@ func (s *sweeper) run(ctx context.Context) error {
 		}
 	}
 	s.swept = epoch
-	if err := s.hub.Store.PostponeTurn(ctx, sweepName, max(interval, min(sweepRest*time.Since(start), time.Minute))); err != nil {
+	if err := s.hub.Store.PostponeTurn(ctx, sweepName, max(interval, min(sweepRest*time.Since(start), 3*interval))); err != nil {
 		return err
 	}
 	return s.hub.Deletions.Recover(ctx, domain.Scheduler)
