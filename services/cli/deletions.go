@@ -82,7 +82,7 @@ func (s *session) deletionsLog() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := printPage(s, list, "Nobody has asked to delete this snapshot.", eventTable); err != nil {
+			if err := printPage(s, list, "The log is empty: nobody has asked to delete this snapshot, or its events are old and were pruned.", eventTable); err != nil {
 				return err
 			}
 			if task := snapshot.DeleteTask; task != nil && !done(*task) && !s.json {
