@@ -89,7 +89,9 @@ func requireBookkeeping(b *testing.B, db database, tasks int) {
 func drainRiver(b *testing.B, db database, ids []domain.RunID, inFlight int, newWork func(*pgxpool.Pool) riverWork) float64 {
 	ctx, quiet := b.Context(), slog.New(slog.DiscardHandler)
 	// The workers have their own pool, so that River's fetches never queue behind them.
-	driver, work := riverpgxv5.New(riverPool(b, db.url, 8)), newWork(riverPool(b, db.url, riverConns))
+	driver := riverpgxv5.New(riverPool(b, db.url, 8))
+	// Left to choose, PostgreSQL spends much of each small transaction on planning.
+	work := newWork(riverPool(b, db.url+"&plan_cache_mode=force_generic_plan", riverConns))
 	migrator, err := rivermigrate.New(driver, &rivermigrate.Config{Logger: quiet})
 	require.NoError(b, err)
 	_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
