@@ -65,6 +65,10 @@ func (s *Store) Runs(ctx context.Context, filter domain.RunFilter, page domain.P
 	if err != nil {
 		return domain.Page[domain.Run]{}, err
 	}
+	// A run starts before it ends, so the index can begin there.
+	if filter.To != nil && filter.To.Before(before) {
+		before, beforeID = *filter.To, domain.RunID{}
+	}
 	rows, err := s.q.ListRuns(ctx, db.ListRunsParams{
 		Before: before, BeforeID: beforeID, RowLimit: page.Size() + 1, JobID: string(filter.JobID),
 		Statuses: domain.Strings(orAll(filter.Statuses, domain.RunStatuses)), EndedFrom: filter.From, EndedTo: filter.To,

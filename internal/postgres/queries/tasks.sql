@@ -57,21 +57,24 @@ WHERE t.run_id = ANY(@run_ids::uuid[])
 ORDER BY t.created_at DESC, t.run_id DESC;
 
 -- Finished tasks pile up for years and the others do not, so each kind has its own index.
+-- A task whose target was removed goes by the id that its run captured.
 -- name: ListTaskKeys :many
 SELECT k.run_id, k.created_at
 FROM (
     (SELECT t.run_id, t.created_at FROM artifact_delete_tasks t
      WHERE t.unfinished AND (t.created_at, t.run_id) < (@before::timestamptz, @before_id::uuid)
        AND t.status = ANY(@statuses::text[]) AND @job_id::text IN ('', t.job_id) AND @error_kind::text IN ('', t.error_kind)
-       AND (@target_id::text = '' OR @target_id::text = coalesce((SELECT g.target_id FROM targets g WHERE g.target_key = t.target_key),
-                                                                 (SELECT r.target_snapshot ->> 'id' FROM runs r WHERE r.run_id = t.run_id)))
+       AND (@target_id::text = '' OR t.target_key = (SELECT g.target_key FROM targets g WHERE g.target_id = @target_id::text)
+            OR (t.target_key NOT IN (SELECT g.target_key FROM targets g)
+                AND @target_id::text = (SELECT r.target_snapshot ->> 'id' FROM runs r WHERE r.run_id = t.run_id)))
      ORDER BY t.created_at DESC, t.run_id DESC LIMIT @row_limit::int)
     UNION ALL
     (SELECT t.run_id, t.created_at FROM artifact_delete_tasks t
      WHERE NOT t.unfinished AND (t.created_at, t.run_id) < (@before::timestamptz, @before_id::uuid)
        AND 'done' = ANY(@statuses::text[]) AND @job_id::text IN ('', t.job_id) AND @error_kind::text = ''
-       AND (@target_id::text = '' OR @target_id::text = coalesce((SELECT g.target_id FROM targets g WHERE g.target_key = t.target_key),
-                                                                 (SELECT r.target_snapshot ->> 'id' FROM runs r WHERE r.run_id = t.run_id)))
+       AND (@target_id::text = '' OR t.target_key = (SELECT g.target_key FROM targets g WHERE g.target_id = @target_id::text)
+            OR (t.target_key NOT IN (SELECT g.target_key FROM targets g)
+                AND @target_id::text = (SELECT r.target_snapshot ->> 'id' FROM runs r WHERE r.run_id = t.run_id)))
      ORDER BY t.created_at DESC, t.run_id DESC LIMIT @row_limit::int)
 ) k
 ORDER BY k.created_at DESC, k.run_id DESC LIMIT @row_limit::int;

@@ -277,15 +277,17 @@ FROM (
     (SELECT t.run_id, t.created_at FROM artifact_delete_tasks t
      WHERE t.unfinished AND (t.created_at, t.run_id) < ($1::timestamptz, $2::uuid)
        AND t.status = ANY($3::text[]) AND $4::text IN ('', t.job_id) AND $5::text IN ('', t.error_kind)
-       AND ($6::text = '' OR $6::text = coalesce((SELECT g.target_id FROM targets g WHERE g.target_key = t.target_key),
-                                                                 (SELECT r.target_snapshot ->> 'id' FROM runs r WHERE r.run_id = t.run_id)))
+       AND ($6::text = '' OR t.target_key = (SELECT g.target_key FROM targets g WHERE g.target_id = $6::text)
+            OR (t.target_key NOT IN (SELECT g.target_key FROM targets g)
+                AND $6::text = (SELECT r.target_snapshot ->> 'id' FROM runs r WHERE r.run_id = t.run_id)))
      ORDER BY t.created_at DESC, t.run_id DESC LIMIT $7::int)
     UNION ALL
     (SELECT t.run_id, t.created_at FROM artifact_delete_tasks t
      WHERE NOT t.unfinished AND (t.created_at, t.run_id) < ($1::timestamptz, $2::uuid)
        AND 'done' = ANY($3::text[]) AND $4::text IN ('', t.job_id) AND $5::text = ''
-       AND ($6::text = '' OR $6::text = coalesce((SELECT g.target_id FROM targets g WHERE g.target_key = t.target_key),
-                                                                 (SELECT r.target_snapshot ->> 'id' FROM runs r WHERE r.run_id = t.run_id)))
+       AND ($6::text = '' OR t.target_key = (SELECT g.target_key FROM targets g WHERE g.target_id = $6::text)
+            OR (t.target_key NOT IN (SELECT g.target_key FROM targets g)
+                AND $6::text = (SELECT r.target_snapshot ->> 'id' FROM runs r WHERE r.run_id = t.run_id)))
      ORDER BY t.created_at DESC, t.run_id DESC LIMIT $7::int)
 ) k
 ORDER BY k.created_at DESC, k.run_id DESC LIMIT $7::int
@@ -307,6 +309,7 @@ type ListTaskKeysRow struct {
 }
 
 // Finished tasks pile up for years and the others do not, so each kind has its own index.
+// A task whose target was removed goes by the id that its run captured.
 func (q *Queries) ListTaskKeys(ctx context.Context, arg ListTaskKeysParams) ([]ListTaskKeysRow, error) {
 	rows, err := q.db.Query(ctx, listTaskKeys,
 		arg.Before,
