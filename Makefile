@@ -3,7 +3,7 @@ TAGS := nomsgpack
 RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
 .DEFAULT_GOAL := help
-.PHONY: help run demo build test lint lint-js generate clean
+.PHONY: help run demo build test chaos bench lint lint-js generate clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
@@ -24,6 +24,14 @@ test: ## Run all tests; ARGS="-run Delete -v" passes flags
 	@tools/install-deps.sh test
 	go test -tags $(TAGS) -count=1 -timeout 15m $(RACE) ./... $(ARGS)
 	go -C e2e test -tags $(TAGS) -count=1 -timeout 15m ./... $(ARGS)
+
+chaos: ## Delete 120,000 snapshots under random faults, then check the checker; ARGS="-seed 7" repeats a plan
+	@tools/install-deps.sh test
+	go -C e2e test -tags $(TAGS) -count=1 -timeout 30m -v ./chaos -long $(ARGS)
+
+bench: ## Measure the queue against its peers, and the pages
+	go -C e2e test -tags $(TAGS) -run '^$$' -bench . -benchtime 1x -timeout 60m ./bench $(ARGS)
+	go test -tags $(TAGS) -run '^$$' -bench . ./services/web
 
 lint: bin/golangci-lint lint-js ## Run the linters on both modules and the JavaScript
 	bin/golangci-lint run ./...

@@ -1,0 +1,165 @@
+//go:build linux
+
+package chaos
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// check names one of the things that must be true after a run.
+type check string
+
+const (
+	nothingLost   check = "1. every accepted request ended, and none is stuck"
+	rightDataGone check = "2. every deleted snapshot is gone, and nothing else was touched"
+	legalLogs     check = "3. each log is a legal path that agrees with the rows"
+	exactTotals   check = "4. the totals equal a recount"
+)
+
+// findings are the violations of each check.
+type findings map[check][]string
+
+func (f findings) add(c check, format string, args ...any) {
+	f[c] = append(f[c], fmt.Sprintf(format, args...))
+}
+
+func (f findings) String() string {
+	const examples = 3
+	var text strings.Builder
+	for _, c := range slices.Sorted(maps.Keys(f)) {
+		fmt.Fprintf(&text, "%s: %d violations\n  %s\n", c, len(f[c]), strings.Join(f[c][:min(len(f[c]), examples)], "\n  "))
+	}
+	return text.String()
+}
+
+// record is a snapshot's row, its task's and its log.
+type record struct {
+	RunID string
+	standing
+	Touched bool
+	Error   string
+	Log     []event `db:"-"`
+}
+
+func (r record) String() string {
+	kinds := make([]string, len(r.Log))
+	for i, e := range r.Log {
+		kinds[i] = e.Kind
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s %+v %v %s", r.RunID, r.standing, kinds, r.Error))
+}
+
+// check compares the tables and the disk with the ledger, and with the disk as it was before.
+func (w *world) check(before map[string]entry) findings {
+	f, records := findings{}, map[string]*record{}
+	// The rows come before the disk, so that nothing deleted in between can hide a false "deleted".
+	for _, r := range query(w, pgx.RowToAddrOfStructByPos[record], `
+		SELECT run_id::text, coalesce(t.status, 'none'), a.status, coalesce(t.attempts, 0), coalesce(t.fence, 0),
+		       t.touched_by IS NOT NULL, coalesce(t.error, '')
+		FROM run_artifacts a LEFT JOIN artifact_delete_tasks t USING (run_id)`) {
+		records[r.RunID] = r
+	}
+	events := query(w, pgx.RowToStructByPos[event], `
+		SELECT run_id::text, kind, actor, coalesce(fields ->> 'reason', ''), coalesce((fields ->> 'attempt')::int, 0)
+		FROM artifact_delete_events ORDER BY seq`)
+	for _, e := range events {
+		if r := records[e.RunID]; r != nil {
+			r.Log = append(r.Log, e)
+		} else {
+			f.add(legalLogs, "%s is logged for %s, which is no snapshot", e.Kind, e.RunID)
+		}
+	}
+	w.checkRequests(f, records, events)
+	w.checkDisk(f, records, before)
+	checkLogs(f, records)
+	w.checkTotals(f)
+	w.report(records, events)
+	return f
+}
+
+func (w *world) checkRequests(f findings, records map[string]*record, events []event) {
+	for id := range w.ledger.accepted {
+		// Blocked and abandoned are final too, but no fault here gives cause for them.
+		if r := records[id]; r == nil || (r.Task != "done" && !w.ledger.mayEnd[ending{id, r.Task}]) {
+			f.add(nothingLost, "accepted, but not carried out: %v", r)
+		}
+	}
+	logged := map[string]int{}
+	for _, e := range events {
+		logged[e.Reason]++
+	}
+	for reason, changed := range w.ledger.changed {
+		if logged[reason] != changed {
+			f.add(nothingLost, "the reply to %q says that it changed %d tasks, and the logs show %d", reason, changed, logged[reason])
+		}
+	}
+}
+
+func (w *world) checkDisk(f findings, records map[string]*record, before map[string]entry) {
+	for id, r := range records {
+		if r.Task != "none" && !w.ledger.accepted[id] {
+			f.add(rightDataGone, "nobody asked for %s", r)
+		}
+	}
+	after := w.inventory()
+	for path, now := range after {
+		if _, known := before[path]; !known {
+			f.add(rightDataGone, "%s has appeared", path)
+		} else if r := records[now.owner]; r != nil && r.Snapshot == "deleted" {
+			f.add(rightDataGone, "%s is still there: %s", path, r)
+		}
+	}
+	for path, was := range before {
+		// A task that was stopped half-way may have removed data, but must say so.
+		if r := records[was.owner]; after[path] != was && (r == nil || !r.Touched) {
+			f.add(rightDataGone, "%s was changed or removed, and no task admits to it: %v", path, r)
+		}
+	}
+}
+
+func checkLogs(f findings, records map[string]*record) {
+	for _, r := range records {
+		if end, err := replay(r.Log); err != nil {
+			f.add(legalLogs, "%v: %s", err, r)
+		} else if end != r.standing {
+			f.add(legalLogs, "the log leads to %+v: %s", end, r)
+		}
+	}
+}
+
+func (w *world) checkTotals(f findings) {
+	for _, difference := range query(w, pgx.RowTo[string], `
+		WITH kept AS (
+			SELECT job_id, status, node_id, target_type, snapshots, sized, stored_bytes FROM snapshot_totals
+			WHERE (snapshots, sized, stored_bytes) <> (0, 0, 0)
+		), counted AS (
+			SELECT job_id, status, node_id, target_type, count(*), count(stored_bytes), coalesce(sum(stored_bytes), 0)
+			FROM run_artifacts GROUP BY 1, 2, 3, 4
+		)
+		SELECT 'kept ' || k::text FROM (TABLE kept EXCEPT TABLE counted) k
+		UNION ALL
+		SELECT 'counted ' || c::text FROM (TABLE counted EXCEPT TABLE kept) c`) {
+		f.add(exactTotals, "%s", difference)
+	}
+}
+
+// report prints the figures that show how hard the run was.
+func (w *world) report(records map[string]*record, events []event) {
+	tasks, kinds, late := map[string]int{}, map[string]int{}, 0
+	for _, r := range records {
+		tasks[r.Task]++
+	}
+	for _, e := range events {
+		kinds[e.Kind]++
+	}
+	for _, deleter := range w.deleters {
+		late += strings.Count(deleter.Output(), "outlasted its lease")
+	}
+	w.t.Logf("%d tasks from %d requests; snapshots by task: %v", len(w.ledger.accepted), w.ledger.sent.Load(), tasks)
+	w.t.Logf("%d events: %v; %d late results refused", len(events), kinds, late)
+}

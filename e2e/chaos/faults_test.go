@@ -1,0 +1,160 @@
+//go:build linux
+
+package chaos
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/stretchr/testify/require"
+
+	"github.com/snapkeep/snapkeep/e2e/rig"
+	"github.com/snapkeep/snapkeep/internal/testenv"
+	"github.com/snapkeep/snapkeep/schemas"
+)
+
+// fault is one kind of trouble. Healing only restores what the fault took, and never prods Snapkeep.
+type fault struct {
+	name   string
+	part   string // no two faults strike one part at once
+	inject func(*world) (heal func())
+}
+
+func (f *fault) String() string { return f.name }
+
+func (f *fault) clashes(other *fault) bool { return f.part == other.part }
+
+var (
+	loseNode      = &fault{"lose a NATS node", "broker", killNode}
+	freezeDeleter = &fault{"freeze a deleter past its lease", "a deleter", freeze}
+	lyingStorage  = &fault{"WebDAV lies", "dav", lie}
+	wipeBroker    = &fault{"wipe the NATS store", "broker", func(w *world) func() { return stopBroker(w, (*testenv.NATS).Wipe) }}
+)
+
+// faults is in the order in which those of one round begin. To begin and to heal, each may rely on
+// the parts that later ones take away.
+var faults = []*fault{
+	loseNode,
+	freezeDeleter,
+	{"kill -9 an API", "api", func(w *world) func() { return kill(w, w.apis) }},
+	{"kill -9 a deleter", "another deleter", func(w *world) func() { return kill(w, w.deleters) }},
+	lyingStorage,
+	{"WebDAV drops connections", "dav", drop},
+	{"WebDAV storage is unmounted", "dav", func(w *world) func() { return unmount(w, w.dav) }},
+	{"WebDAV storage is away for a moment", "dav", blink},
+	{"local storage is unmounted", "local", func(w *world) func() { return unmount(w, w.local) }},
+	{"racing actions", "people", race},
+	{"duplicate, unknown and malformed messages", "messages", sendBadMessages},
+	{"kill -9 NATS", "broker", func(w *world) func() { return stopBroker(w, (*testenv.NATS).Kill) }},
+	wipeBroker,
+	{"restart PostgreSQL in immediate mode", "database", func(w *world) func() { w.postgres.Stop(); return w.postgres.Start }},
+}
+
+func faultsBut(f *fault) []*fault {
+	return slices.DeleteFunc(slices.Clone(faults), func(other *fault) bool { return other == f })
+}
+
+func kill(w *world, among []*testenv.Hub) (heal func()) {
+	i := w.random.IntN(len(among))
+	if among[i] == w.frozen {
+		i = (i + 1) % len(among)
+	}
+	among[i].Kill()
+	return among[i].Start
+}
+
+// freeze stops a deleter in the middle of an attempt, and wakes it while its successor is in the
+// middle of the next. Only the fence can then tell their results apart.
+func freeze(w *world) (heal func()) {
+	release := w.quiet.proxy.Inject(rig.Route("^DELETE "), rig.Delay)
+	ids := w.bait(w.quiet)
+	type attempt struct{ RunID, Actor string }
+	running := func() []attempt {
+		return query(w, pgx.RowToStructByPos[attempt], `
+			SELECT DISTINCT ON (run_id) run_id::text, e.actor FROM artifact_delete_tasks t JOIN artifact_delete_events e USING (run_id)
+			WHERE run_id = ANY($1::uuid[]) AND t.status = 'running' ORDER BY run_id, e.seq DESC`, ids)
+	}
+	var held attempt
+	w.await("a deleter begins an attempt", func() bool {
+		for _, held = range running() {
+			for _, deleter := range w.deleters {
+				if strings.HasSuffix(held.Actor, fmt.Sprint("/", deleter.PID)) {
+					w.frozen = deleter
+					return true
+				}
+			}
+		}
+		return false
+	})
+	w.frozen.Signal(syscall.SIGSTOP)
+	return func() {
+		w.await("another deleter takes over from the frozen one", func() bool {
+			return slices.ContainsFunc(running(), func(a attempt) bool { return a.RunID == held.RunID && a.Actor != held.Actor })
+		})
+		w.frozen.Signal(syscall.SIGCONT)
+		w.frozen = nil
+		time.Sleep(lease / 3) // storage stays slow, so that the late result comes first
+		release()
+	}
+}
+
+// killNode keeps a node down until deletions have been seen to go on without it.
+func killNode(w *world) (heal func()) {
+	node := pick(w.random, w.brokers)
+	node.Kill()
+	ids := w.bait(w.quiet)
+	return func() {
+		w.await("two nodes dispatch a task", func() bool {
+			return w.count("artifact_delete_tasks WHERE run_id = ANY($1::uuid[]) AND status = 'done'", ids) > 0
+		})
+		node.Start()
+	}
+}
+
+// stopBroker takes all nodes down. The requests that are accepted meanwhile have no message.
+func stopBroker(w *world, stop func(*testenv.NATS)) (heal func()) {
+	for _, node := range w.brokers {
+		stop(node)
+	}
+	w.bait(w.quiet)
+	return func() {
+		for _, node := range w.brokers {
+			node.Start()
+		}
+	}
+}
+
+func sendBadMessages(w *world) (heal func()) {
+	conn, err := nats.Connect(testenv.NATSURLs(w.brokers))
+	require.NoError(w.t, err)
+	defer conn.Close()
+	js, err := jetstream.New(conn)
+	require.NoError(w.t, err)
+
+	live := query(w, pgx.RowTo[string], "SELECT run_id::text FROM artifact_delete_tasks ORDER BY unfinished DESC, updated_at DESC LIMIT 10")
+	done := query(w, pgx.RowTo[string], "SELECT run_id::text FROM artifact_delete_tasks WHERE status = 'done' LIMIT 3")
+	unknown := []string{uuid.NewString(), uuid.Nil.String(), pick(w.random, w.local.bystanders), pick(w.random, w.dav.bystanders)}
+	malformed := []string{"not-a-run", "%2e%2e%2f", "\xff\xfe", strings.Repeat("f", 500)}
+	for _, token := range slices.Concat(live, done, unknown, malformed) {
+		// In the wrong lanes too, so that several deleters get the same task at once.
+		for _, lane := range []string{w.local.name, w.dav.name, schemas.DispatchNoTarget} {
+			body := []byte(`{"run_id": "` + w.local.bystanders[0] + `", "paths": ["local/"`)
+			require.NoError(w.t, conn.Publish(schemas.UrgentPrefix+lane+"."+token, body))
+			w.await("the stream takes a message", func() bool {
+				ctx, cancel := context.WithTimeout(w.t.Context(), time.Second)
+				defer cancel()
+				_, err := js.Publish(ctx, schemas.DispatchPrefix+lane+"."+token, body)
+				return err == nil
+			})
+		}
+	}
+	return func() {}
+}

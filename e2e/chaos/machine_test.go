@@ -1,0 +1,80 @@
+//go:build linux
+
+package chaos
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// effect is what a transition does to the task's attempts.
+type effect int
+
+const (
+	keeps   effect = iota
+	resets         // a fresh budget
+	begins         // opens an attempt
+	reports        // ends the open attempt, which only its own deleter may do
+	refunds        // the same, and gives the attempt back
+)
+
+// machine is the state machine of docs/deletion.md, by event. It shares no code with the product.
+// No event leaves done, so a log has one ending.
+var machine = map[string]struct {
+	from, to string
+	snapshot string
+	effect   effect
+}{
+	"queued":           {"none abandoned ignored", "queued", "deleting", resets},
+	"attempt":          {"queued retrying", "running", "deleting", begins},
+	"deleted":          {"running", "done", "deleted", reports},
+	"not_found":        {"running", "done", "deleted", reports},
+	"failed":           {"running", "retrying", "deleting", reports},
+	"blocked":          {"running", "blocked", "error", reports},
+	"abandoned":        {"running retrying", "abandoned", "error", reports},
+	"released":         {"running", "queued", "deleting", refunds},
+	"lease_expired":    {"running", "retrying", "deleting", keeps},
+	"retry_now":        {"queued retrying blocked abandoned ignored", "queued", "deleting", resets},
+	"target_recovered": {"retrying blocked abandoned", "queued", "deleting", resets},
+	"ignored":          {"queued retrying blocked abandoned", "ignored", "error", keeps},
+}
+
+type event struct {
+	RunID, Kind, Actor, Reason string
+	Attempt                    int
+}
+
+// standing is what the rows of a snapshot and its task say, or should say.
+type standing struct {
+	Task, Snapshot  string
+	Attempts, Fence int
+}
+
+// replay returns where a log leads.
+func replay(log []event) (standing, error) {
+	at := standing{Task: "none", Snapshot: "present"}
+	var holder string
+	for i, e := range log {
+		step := machine[e.Kind]
+		if !slices.Contains(strings.Fields(step.from), at.Task) {
+			return at, fmt.Errorf("event %d, %s, cannot happen to a task that is %s", i+1, e.Kind, at.Task)
+		}
+		switch step.effect {
+		case resets:
+			at.Attempts = 0
+		case begins:
+			at.Attempts, at.Fence, holder = at.Attempts+1, at.Fence+1, e.Actor
+		}
+		ofAttempt := step.effect == begins || (at.Task == "running" && (step.effect == reports || step.effect == refunds))
+		if ofAttempt && (e.Actor != holder || e.Attempt != at.Attempts) {
+			return at, fmt.Errorf("event %d, %s, is from attempt %d of %s, but the task is with attempt %d of %s",
+				i+1, e.Kind, e.Attempt, e.Actor, at.Attempts, holder)
+		}
+		if step.effect == refunds {
+			at.Attempts--
+		}
+		at.Task, at.Snapshot = step.to, step.snapshot
+	}
+	return at, nil
+}

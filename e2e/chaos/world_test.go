@@ -1,0 +1,142 @@
+//go:build linux
+
+package chaos
+
+import (
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/require"
+
+	"github.com/snapkeep/snapkeep/e2e/rig"
+	"github.com/snapkeep/snapkeep/internal/testenv"
+)
+
+const (
+	lease     = time.Second
+	secretKey = "dGhlIHNlY3JldCBrZXkgb2YgdGhlIGNoYW9zIHRlc3Q="
+)
+
+// world is one installation, and what the harness knows of it. Only the test's goroutine may use
+// random, so that a seed fixes every draw.
+type world struct {
+	scenario
+	t      *testing.T
+	random *rand.Rand
+
+	postgres       *testenv.Postgres
+	brokers        []*testenv.NATS
+	apis, deleters []*testenv.Hub
+	frozen         *testenv.Hub
+	clients        []*rig.API
+
+	// The storage faults strike local and dav. On quiet, the harness can follow single tasks.
+	local, dav, quiet *site
+	ledger            ledger
+}
+
+func newWorld(t *testing.T, s scenario, random *rand.Rand, rounds int) *world {
+	w := &world{scenario: s, t: t, random: random, postgres: testenv.StartPostgres(t), ledger: newLedger()}
+	replicas := "1"
+	if s.cluster {
+		w.brokers, replicas = testenv.StartNATSCluster(t), "3"
+	} else {
+		w.brokers = []*testenv.NATS{testenv.StartNATS(t)}
+	}
+	start := func(roles string) *testenv.Hub {
+		return testenv.StartHub(t, testenv.HubOptions{
+			Binary: s.binary,
+			Env:    []string{"SNAPKEEP_DATABASE_URL=" + w.postgres.URL, "SNAPKEEP_SECRET_KEY=" + secretKey},
+			Args: []string{
+				"--roles", roles, "--nats-url", testenv.NATSURLs(w.brokers), "--nats-replicas", replicas, "--log-level", "warn",
+				// Every fault passes, so no task has a reason to be abandoned.
+				"--lease", lease.String(), "--retry-base", "100ms", "--retry-max", "1s", "--max-attempts", "1000",
+			},
+		})
+	}
+	for range 2 {
+		api := start("api,scheduler")
+		w.apis, w.clients = append(w.apis, api), append(w.clients, rig.Admin(t, api))
+	}
+	// One may be frozen and one dead, while the third takes over.
+	for range 3 {
+		w.deleters = append(w.deleters, start("deleter"))
+	}
+	spare := (rounds + 1) * sparePerRound
+	w.local = w.localSite("local", s.tasks-s.tasks/5, spare)
+	w.dav = w.davSite("dav", s.tasks/5, spare)
+	w.quiet = w.davSite("quiet", 0, spare)
+	return w
+}
+
+func (w *world) sites() []*site { return []*site{w.local, w.dav, w.quiet} }
+
+func pick[T any](random *rand.Rand, from []T) T { return from[random.IntN(len(from))] }
+
+// poll reports whether cond came true within limit.
+func poll(limit time.Duration, cond func() bool) bool {
+	for deadline := time.Now().Add(limit); !cond(); time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			return false
+		}
+	}
+	return true
+}
+
+// watch is poll that explains a long wait, which may be a slow recovery worth mending.
+func (w *world) watch(what string, limit time.Duration, cond func() bool) bool {
+	const lull = 8 * time.Second
+	if poll(lull, cond) {
+		return true
+	}
+	w.t.Logf("still waiting after %s until %s: %q", lull, what, w.waiting())
+	return poll(limit-lull, cond)
+}
+
+func (w *world) await(what string, cond func() bool) {
+	w.t.Helper()
+	require.True(w.t, w.watch(what, patience, cond), "waited %s in vain until %s", patience, what)
+}
+
+// query connects anew each time, because PostgreSQL keeps being restarted.
+func query[T any](w *world, scan pgx.RowToFunc[T], sql string, args ...any) []T {
+	w.t.Helper()
+	conn, err := pgx.Connect(w.t.Context(), w.postgres.URL)
+	require.NoError(w.t, err)
+	defer conn.Close(w.t.Context())
+	rows, _ := conn.Query(w.t.Context(), sql, args...)
+	all, err := pgx.CollectRows(rows, scan)
+	require.NoError(w.t, err)
+	return all
+}
+
+func (w *world) count(from string, args ...any) int {
+	w.t.Helper()
+	return query(w, pgx.RowTo[int], "SELECT count(*) FROM "+from, args...)[0]
+}
+
+func (w *world) liveTasks() int {
+	return w.count("artifact_delete_tasks WHERE unfinished AND status IN ('queued', 'running', 'retrying')")
+}
+
+// settle only watches, until no task is live or their number has stopped falling.
+func (w *world) settle() {
+	for left := w.liveTasks(); left > 0; {
+		before := left
+		if !w.watch("another task ends", w.stuckAfter, func() bool { left = w.liveTasks(); return left < before }) {
+			return
+		}
+		time.Sleep(min(time.Duration(left)*time.Millisecond, time.Second)) // counting competes with the deleters
+	}
+}
+
+// waiting describes the live tasks, and the periodic work that they may be waiting for.
+func (w *world) waiting() []string {
+	return query(w, pgx.RowTo[string], `
+		SELECT format('%s %s on %s (paused: %s, check in %s)', count(*), t.status, g.target_id, g.paused, g.check_due_at - now())
+		FROM artifact_delete_tasks t JOIN targets g USING (target_key) WHERE t.due_at IS NOT NULL GROUP BY t.status, g.target_id
+		UNION ALL
+		SELECT format('%s in %s', name, due_at - now()) FROM periodic_work`)
+}
