@@ -27,9 +27,11 @@ func BenchmarkDrain(b *testing.B) {
 }
 
 // drain times the real deleter, on the embedded NATS, from its start until every task is done.
+// No scheduler runs, so its sweep of the backlog is not counted.
 func drain(b *testing.B, tasks, inFlight int) float64 {
 	ctx := b.Context()
 	h := hubtest.Open(b, func(c *hub.Config) { c.DatabaseURL = durableDatabase(b) })
+	db := connect(b, h.Config.DatabaseURL)
 	h.Job("job", targets.NewTarget{Type: domain.LocalDir, Settings: targets.Settings{BaseDir: new(testenv.Dir(b)), Concurrency: &inFlight}})
 	for ids := range slices.Chunk(hubtest.Seed(b, h.Config.DatabaseURL, "job", domain.Hub, tasks), 10_000) {
 		_, changes, err := h.Store.Enqueue(ctx, domain.DeleteRequest{JobID: "job", RunIDs: ids, Actor: "bench"})
@@ -37,20 +39,22 @@ func drain(b *testing.B, tasks, inFlight int) float64 {
 		require.NoError(b, h.Broker.Publish(ctx, changes.Due))
 	}
 
+	db.exec(b, `ANALYZE`)
+	defer requireBookkeeping(b, db, tasks)
+
 	var attempts atomic.Int64
-	allStarted := make(chan struct{})
 	start := time.Now()
 	stop := h.Go(deleter.New(h.Hub, func(context.Context, *domain.Attempt) (storage.Deletion, error) {
-		if attempts.Add(1) == int64(tasks) {
-			close(allStarted)
-		}
+		attempts.Add(1)
 		return storage.Deletion{Found: true, Touched: true}, nil
 	}).Run)
 	defer stop()
-	<-allStarted
-	testenv.Eventually(b, "every snapshot is deleted", func() bool {
+	await(b, "every snapshot is deleted", func() bool {
+		if attempts.Load() < int64(tasks) {
+			return false
+		}
 		groups, err := h.Store.SnapshotGroups(ctx, "job")
 		return err == nil && len(groups) == 1 && groups[0].Status == domain.SnapshotDeleted
 	})
-	return float64(tasks) / time.Since(start).Seconds()
+	return perSecond(tasks, start)
 }

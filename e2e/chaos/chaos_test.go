@@ -36,7 +36,7 @@ var seed = sync.OnceValue(func() uint64 {
 	return 1
 })
 
-// patience bounds each wait. It outlasts the slowest legal recovery, a sweep that rests for a minute.
+// patience bounds each wait. It outlasts the slowest recovery seen, about a minute on a cluster.
 const patience = 90 * time.Second
 
 // scenario is the size and the setting of one run.

@@ -47,7 +47,7 @@ func Log(log *slog.Logger, next http.Handler) http.Handler {
 			level = slog.LevelDebug
 		}
 		// The query is left out: it may hold a secret.
-		attrs := []any{"request_id", n.id, "method", r.Method, "path", r.URL.Path, "status", recorder.status, "took", time.Since(start).Round(time.Microsecond)}
+		attrs := []any{"request_id", n.id, "method", r.Method, "path", r.URL.Path, "status", recorder.status, "took_ms", float64(time.Since(start).Microseconds()) / 1000}
 		attrs = append(attrs, "client", Client(r))
 		if run, ok := runOf(r.URL.Path); ok {
 			attrs = append(attrs, "run_id", run)

@@ -72,18 +72,31 @@ func (s *Store) claimExpired(ctx context.Context, terms Terms, ids []domain.RunI
 	}
 	return pgx.BeginFunc(ctx, s.hotPool, func(tx pgx.Tx) error {
 		q := db.New(tx)
-		if _, err := q.LockSnapshots(ctx, expired); err != nil {
-			return err
-		}
-		err := q.ExpireLeases(ctx, db.ExpireLeasesParams{
-			RunIDs: expired, Actor: terms.Deleter, MaxAttempts: terms.MaxAttempts,
-			Error: "The deleter stopped answering before it reported a result",
-			Hint:  "Look in that deleter's log for a crash or a lost database connection.",
-		})
-		if err != nil {
+		if err := expireLeases(ctx, q, terms, expired); err != nil {
 			return err
 		}
 		return claimDue(ctx, q, terms, expired, found)
+	})
+}
+
+// ExpirePausedLeases ends up to limit attempts whose lease ran out on a paused target. No deleter
+// would, and a running task can be neither ignored nor forgotten.
+func (s *Store) ExpirePausedLeases(ctx context.Context, terms Terms, limit int) error {
+	ids, err := s.q.ListExpiredWhilePaused(ctx, limit)
+	if err != nil || len(ids) == 0 {
+		return err
+	}
+	return s.write(ctx, func(q *db.Queries) error { return expireLeases(ctx, q, terms, ids) })
+}
+
+func expireLeases(ctx context.Context, q *db.Queries, terms Terms, ids []domain.RunID) error {
+	if _, err := q.LockSnapshots(ctx, ids); err != nil {
+		return err
+	}
+	return q.ExpireLeases(ctx, db.ExpireLeasesParams{
+		RunIDs: ids, Actor: terms.Deleter, MaxAttempts: terms.MaxAttempts,
+		Error: "The deleter stopped answering before it reported a result",
+		Hint:  "Look in that deleter's log for a crash or a lost database connection.",
 	})
 }
 

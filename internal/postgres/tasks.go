@@ -181,6 +181,8 @@ func tasksByRun(ctx context.Context, q *db.Queries, ids []domain.RunID) (map[dom
 }
 
 // DueTasks yields, oldest first and in batches, the tasks that should be with one of the hub's deleters by now.
+// The caller publishes each batch before it asks for the next. Its tasks then stop counting as
+// hastened, or every sweep would send them to the back of the queue again.
 func (s *Store) DueTasks(ctx context.Context, batch int) iter.Seq2[[]domain.Due, error] {
 	return func(yield func([]domain.Due, error) bool) {
 		last := db.ListDueTasksRow{CreatedAt: time.Unix(0, 0)}
@@ -189,12 +191,36 @@ func (s *Store) DueTasks(ctx context.Context, batch int) iter.Seq2[[]domain.Due,
 			due := domain.Map(rows, func(row db.ListDueTasksRow) domain.Due {
 				return domain.Due{RunID: row.RunID, TargetID: domain.TargetID(row.TargetID), Hastened: row.Hastened}
 			})
-			if !yield(due, err) || len(rows) < batch {
+			if !yield(due, err) {
+				return
+			}
+			if err := s.clearHastened(ctx, rows); err != nil {
+				yield(nil, err)
+				return
+			}
+			if len(rows) < batch {
 				return
 			}
 			last = rows[len(rows)-1]
 		}
 	}
+}
+
+func (s *Store) clearHastened(ctx context.Context, published []db.ListDueTasksRow) error {
+	var ids []domain.RunID
+	var seen time.Time
+	for _, row := range published {
+		if row.Hastened {
+			ids = append(ids, row.RunID)
+			if row.UpdatedAt.After(seen) {
+				seen = row.UpdatedAt
+			}
+		}
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	return s.q.ClearHastened(ctx, ids, seen)
 }
 
 // Events lists a snapshot's log, oldest first.

@@ -239,3 +239,17 @@ func TestOnlyASingleDeleteTakesUpAForgottenSnapshot(t *testing.T) {
 		assert.Equal(t, domain.ResultQueued, f.enqueue(id, true))
 	}
 }
+
+func TestRetriedTaskIsRepublishedAsHastenedOnlyOnce(t *testing.T) {
+	f := newFixture(t)
+	id := f.in("retrying")
+	f.retryNow(id)
+	for _, hastened := range []bool{true, false} {
+		var swept []domain.Due
+		for due, err := range f.Store.DueTasks(t.Context(), 10) {
+			require.NoError(t, err)
+			swept = append(swept, due...)
+		}
+		assert.Equal(t, []domain.Due{{RunID: id, TargetID: "job", Hastened: hastened}}, swept)
+	}
+}

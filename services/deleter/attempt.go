@@ -73,7 +73,7 @@ func (l *lane) attempt(ctx context.Context, delivery dispatch.Delivery, attempt 
 	outcome := judge(l.hub.Config, attempt, deletion, err, took)
 	failure, failed := errors.AsType[*storage.Error](err)
 	if failed {
-		l.log.Warn("a deletion failed", "run_id", attempt.RunID, "attempt", attempt.Number, "status", outcome.Status,
+		l.log.Warn("a deletion failed", "run_id", attempt.RunID, "target_id", l.target, "attempt", attempt.Number, "status", outcome.Status,
 			"error_kind", failure.Kind, "error", outcome.Failure.Summary)
 	}
 	if failed && failure.TargetWide {

@@ -28,6 +28,13 @@ func (s *streak) end() {
 	s.failed, s.pauses = nil, 0
 }
 
+// paused counts a pause that took effect. Attempts that were under way may call for more in vain.
+func (s *streak) paused() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.pauses++
+}
+
 // extend counts a failure. When that calls for a pause, it returns which one in a row it is, else 0.
 func (s *streak) extend(id domain.RunID) (pause int) {
 	s.mu.Lock()
@@ -39,8 +46,7 @@ func (s *streak) extend(id domain.RunID) (pause int) {
 		return 0
 	}
 	s.failed = nil
-	s.pauses++
-	return s.pauses
+	return s.pauses + 1
 }
 
 // blameTarget has the target checked, and pauses it if it keeps failing: its other tasks then spend
@@ -60,6 +66,7 @@ func (l *lane) blameTarget(ctx context.Context, attempt *domain.Attempt, failure
 		checkIn = max(checkIn, domain.Backoff{Base: l.hub.Config.Retry.Base, Max: maxPause}.Delay(pause-1))
 	}
 	if paused, _ := l.hub.Store.PauseTarget(ctx, attempt, domain.FailureOf(failure), checkIn); paused {
+		l.streak.paused()
 		l.log.Warn("paused a target until its check passes", "target_id", l.target, "error_kind", failure.Kind, "error", failure.Summary)
 	}
 }

@@ -69,7 +69,7 @@ func checkTarget(ctx context.Context, h *hub.Hub, target domain.Target) {
 	case ctx.Err() != nil:
 	case err != nil:
 		h.Log.Warn("could not record a target's check", "target_id", target.ID, "error", err)
-	case is.Failed() && !was.Failed():
+	case is.Failed() && target.Health.FailedChecks == 0:
 		h.Log.Warn("a target is failing", "target_id", target.ID, "error_kind", is.Kind, "error", is.Summary)
 	case was.Failed() && !is.Failed():
 		h.Log.Info("a target has recovered", "target_id", target.ID)

@@ -89,3 +89,16 @@ func TestSilentRunFails(t *testing.T) {
 	})
 	assert.Contains(t, run.Error, "silent")
 }
+
+func TestLeaseRunsOutOnAPausedTargetToo(t *testing.T) {
+	t.Parallel()
+	h := hubtest.Open(t)
+	id := h.Snapshot("job", h.LocalJob("job"))
+	h.Delete(id)
+	claims, err := h.Store.Claim(t.Context(), postgres.Terms{Deleter: "dead", Lease: time.Microsecond}, []domain.RunID{id})
+	require.NoError(t, err)
+	_, err = h.Store.PauseTarget(t.Context(), claims[0].Attempt, domain.Failure{Kind: storage.KindNetwork, Summary: "refused"}, time.Hour)
+	require.NoError(t, err)
+	schedule(h)
+	h.Await(id, domain.TaskRetrying)
+}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/snapkeep/snapkeep/internal/domain"
 	"github.com/snapkeep/snapkeep/internal/hub"
+	"github.com/snapkeep/snapkeep/internal/postgres"
 )
 
 const (
@@ -47,6 +48,10 @@ func (s *sweeper) run(ctx context.Context) error {
 	}
 	s.swept = epoch
 	if err := s.hub.Store.PostponeTurn(ctx, sweepName, max(interval, min(sweepRest*time.Since(start), 3*interval))); err != nil {
+		return err
+	}
+	terms := postgres.Terms{Deleter: domain.Scheduler, MaxAttempts: s.hub.Config.MaxAttempts}
+	if err := s.hub.Store.ExpirePausedLeases(ctx, terms, sweepBatch); err != nil {
 		return err
 	}
 	return s.hub.Deletions.Recover(ctx, domain.Scheduler)

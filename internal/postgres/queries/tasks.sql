@@ -81,11 +81,22 @@ ORDER BY k.created_at DESC, k.run_id DESC LIMIT @row_limit::int;
 
 -- Tasks that should be with a deleter by now: those that are due, and those whose lease ran out.
 -- name: ListDueTasks :many
-SELECT t.run_id, t.created_at, t.hastened, coalesce(g.target_id, '')::text AS target_id
+SELECT t.run_id, t.created_at, t.updated_at, t.hastened, coalesce(g.target_id, '')::text AS target_id
 FROM artifact_delete_tasks t LEFT JOIN targets g ON g.target_key = t.target_key
 WHERE t.unfinished AND (t.created_at, t.run_id) > (@after::timestamptz, @after_id::uuid)
   AND t.due_at <= now() AND t.target_node = 'hub' AND g.paused IS NOT TRUE
 ORDER BY t.created_at, t.run_id LIMIT @row_limit::int;
+
+-- Only a hint to the next sweep, so it takes no snapshot locks and waits for none.
+-- name: ClearHastened :exec
+UPDATE artifact_delete_tasks SET hastened = false
+WHERE run_id IN (SELECT t.run_id FROM artifact_delete_tasks t
+                 WHERE t.run_id = ANY(@run_ids::uuid[]) AND t.updated_at <= @seen::timestamptz FOR NO KEY UPDATE SKIP LOCKED);
+
+-- name: ListExpiredWhilePaused :many
+SELECT t.run_id FROM artifact_delete_tasks t JOIN targets g ON g.target_key = t.target_key
+WHERE g.paused AND t.unfinished AND t.status = 'running' AND t.due_at <= now()
+LIMIT @row_limit::int;
 
 -- Comparing revisions also finds an attempt that was still running when its target was mended.
 -- name: ListRecoveredTasks :many

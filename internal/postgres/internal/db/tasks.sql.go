@@ -12,6 +12,18 @@ import (
 	"github.com/snapkeep/snapkeep/internal/domain"
 )
 
+const clearHastened = `-- name: ClearHastened :exec
+UPDATE artifact_delete_tasks SET hastened = false
+WHERE run_id IN (SELECT t.run_id FROM artifact_delete_tasks t
+                 WHERE t.run_id = ANY($1::uuid[]) AND t.updated_at <= $2::timestamptz FOR NO KEY UPDATE SKIP LOCKED)
+`
+
+// Only a hint to the next sweep, so it takes no snapshot locks and waits for none.
+func (q *Queries) ClearHastened(ctx context.Context, runIDs []domain.RunID, seen time.Time) error {
+	_, err := q.db.Exec(ctx, clearHastened, runIDs, seen)
+	return err
+}
+
 const enqueueTasks = `-- name: EnqueueTasks :many
 
 WITH queued AS (
@@ -170,7 +182,7 @@ func (q *Queries) IgnoreTasks(ctx context.Context, arg IgnoreTasksParams) (int64
 }
 
 const listDueTasks = `-- name: ListDueTasks :many
-SELECT t.run_id, t.created_at, t.hastened, coalesce(g.target_id, '')::text AS target_id
+SELECT t.run_id, t.created_at, t.updated_at, t.hastened, coalesce(g.target_id, '')::text AS target_id
 FROM artifact_delete_tasks t LEFT JOIN targets g ON g.target_key = t.target_key
 WHERE t.unfinished AND (t.created_at, t.run_id) > ($1::timestamptz, $2::uuid)
   AND t.due_at <= now() AND t.target_node = 'hub' AND g.paused IS NOT TRUE
@@ -180,6 +192,7 @@ ORDER BY t.created_at, t.run_id LIMIT $3::int
 type ListDueTasksRow struct {
 	RunID     domain.RunID
 	CreatedAt time.Time
+	UpdatedAt time.Time
 	Hastened  bool
 	TargetID  string
 }
@@ -197,6 +210,7 @@ func (q *Queries) ListDueTasks(ctx context.Context, after time.Time, afterID dom
 		if err := rows.Scan(
 			&i.RunID,
 			&i.CreatedAt,
+			&i.UpdatedAt,
 			&i.Hastened,
 			&i.TargetID,
 		); err != nil {
@@ -235,6 +249,32 @@ func (q *Queries) ListEvents(ctx context.Context, runID domain.RunID, after int6
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listExpiredWhilePaused = `-- name: ListExpiredWhilePaused :many
+SELECT t.run_id FROM artifact_delete_tasks t JOIN targets g ON g.target_key = t.target_key
+WHERE g.paused AND t.unfinished AND t.status = 'running' AND t.due_at <= now()
+LIMIT $1::int
+`
+
+func (q *Queries) ListExpiredWhilePaused(ctx context.Context, rowLimit int) ([]domain.RunID, error) {
+	rows, err := q.db.Query(ctx, listExpiredWhilePaused, rowLimit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []domain.RunID
+	for rows.Next() {
+		var run_id domain.RunID
+		if err := rows.Scan(&run_id); err != nil {
+			return nil, err
+		}
+		items = append(items, run_id)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
