@@ -17,7 +17,8 @@ import (
 	"github.com/snapkeep/snapkeep/pkg/storage"
 )
 
-const defaultConcurrency = 16
+// defaultConcurrency is higher for a disk, where deletions that run together share their syncs.
+var defaultConcurrency = map[domain.TargetType]int{domain.LocalDir: 64, domain.WebDAV: 32}
 
 // Config holds the settings that concern storage.
 type Config struct {
@@ -49,7 +50,7 @@ func New(store *postgres.Store, deletions *deletion.Service, config Config) *Ser
 func (s *Service) Add(ctx context.Context, actor domain.Actor, request NewTarget) (domain.Target, error) {
 	target := domain.Target{
 		Address:     domain.Address{ID: request.ID, Type: request.Type, NodeID: cmp.Or(request.NodeID, domain.Hub)},
-		Concurrency: defaultConcurrency,
+		Concurrency: defaultConcurrency[request.Type],
 	}
 	if target.NodeID != domain.Hub && target.Type != domain.LocalDir {
 		return target, domain.Invalid("node_id", "only a local_dir belongs to a node; the hub serves every %s target", target.Type)

@@ -214,6 +214,7 @@ func TestLongDeletionKeepsItsLease(t *testing.T) {
 
 func TestStoppingDeleterHandsItsWorkBack(t *testing.T) {
 	e := newEngine(t, func(c *hub.Config) { c.Lease = time.Hour })
+	e.limit(targets.Settings{Concurrency: new(16)})
 	stop := e.start(hanging)
 	var ids []domain.RunID
 	for range 40 { // more than it can start, so that some are only fetched
