@@ -253,3 +253,13 @@ func TestRetriedTaskIsRepublishedAsHastenedOnlyOnce(t *testing.T) {
 		assert.Equal(t, []domain.Due{{RunID: id, TargetID: "job", Hastened: hastened}}, swept)
 	}
 }
+
+func TestRemovingAJobLeavesNoTaskOrEventBehind(t *testing.T) {
+	f := newFixture(t)
+	id := f.in("done")
+	require.NoError(t, f.Store.DeleteJob(t.Context(), "admin", job))
+	tasks, err := f.Store.Tasks(t.Context(), domain.TaskFilter{}, domain.PageRequest{})
+	require.NoError(t, err)
+	assert.Empty(t, tasks.Items)
+	assert.Empty(t, f.Events(id))
+}

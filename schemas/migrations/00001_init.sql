@@ -225,8 +225,10 @@ CREATE TRIGGER count_inserted AFTER INSERT ON run_artifacts
 CREATE TRIGGER count_updated AFTER UPDATE ON run_artifacts
     REFERENCING OLD TABLE AS old_rows NEW TABLE AS new_rows FOR EACH STATEMENT EXECUTE FUNCTION count_snapshots();
 
+-- A task is made from its locked snapshot and removed with its job. There is no foreign key,
+-- because checking one took almost half the time of a bulk request.
 CREATE TABLE artifact_delete_tasks (
-    run_id          uuid PRIMARY KEY REFERENCES run_artifacts ON DELETE CASCADE,
+    run_id          uuid PRIMARY KEY,
     created_at      timestamptz NOT NULL DEFAULT now(),
     updated_at      timestamptz NOT NULL DEFAULT now(),
     last_attempt_at timestamptz,

@@ -33,6 +33,8 @@ SELECT job_id FROM jobs WHERE target_id = @target_id::text ORDER BY job_id;
 -- name: DeleteJob :exec
 WITH retired AS (
     INSERT INTO retired_runs SELECT r.run_id FROM runs r WHERE r.job_id = @job_id
+), tasks AS (
+    DELETE FROM artifact_delete_tasks t USING runs r WHERE t.run_id = r.run_id AND r.job_id = @job_id
 ), events AS (
     DELETE FROM artifact_delete_events e USING runs r WHERE e.run_id = r.run_id AND r.job_id = @job_id
 )

@@ -34,6 +34,8 @@ func (q *Queries) CreateJob(ctx context.Context, arg CreateJobParams) error {
 const deleteJob = `-- name: DeleteJob :exec
 WITH retired AS (
     INSERT INTO retired_runs SELECT r.run_id FROM runs r WHERE r.job_id = $1
+), tasks AS (
+    DELETE FROM artifact_delete_tasks t USING runs r WHERE t.run_id = r.run_id AND r.job_id = $1
 ), events AS (
     DELETE FROM artifact_delete_events e USING runs r WHERE e.run_id = r.run_id AND r.job_id = $1
 )
