@@ -47,6 +47,8 @@ func (s *Service) Upload(ctx context.Context, actor domain.Actor, id domain.RunI
 	go func() { stop(s.holdUpload(writing, upload, source)) }()
 	written, err := target.Write(writing, run.Folder()+name, source, size)
 	stop(nil)
+	// A client that leaves ends the context, perhaps before the read that would fail.
+	cut := source.failed.Load() || ctx.Err() != nil
 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
 	defer cancel()
@@ -56,7 +58,7 @@ func (s *Service) Upload(ctx context.Context, actor domain.Actor, id domain.RunI
 		return file, s.store.EndUpload(ctx, upload, file)
 	case errors.Is(context.Cause(writing), errUploadLost):
 		err = errUploadLost
-	case source.failed.Load():
+	case cut:
 		err = errUploadCut
 	case errors.Is(err, storage.ErrSizeMismatch):
 		// The storage cannot be trusted with this run's other files either.
