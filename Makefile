@@ -20,10 +20,11 @@ build: ## Build bin/snapkeep
 	CGO_ENABLED=0 go build -tags $(TAGS) -ldflags '-X main.version=$(VERSION)' -o bin/snapkeep ./services/snapkeep
 
 # -count=1, because the test cache sees neither the binary nor the servers that tests run.
+# -p 1, because each package of e2e fills a small machine by itself.
 test: ## Run all tests; ARGS="-run Delete -v" passes flags
 	@tools/install-deps.sh test
 	go test -tags $(TAGS) -count=1 -timeout 15m $(RACE) ./... $(ARGS)
-	go -C e2e test -tags $(TAGS) -count=1 -timeout 15m ./... $(ARGS)
+	go -C e2e test -tags $(TAGS) -count=1 -timeout 15m -p 1 ./... $(ARGS)
 
 chaos: ## Delete 120,000 snapshots under random faults, then check the checker; ARGS="-seed 7" repeats a plan
 	@tools/install-deps.sh test
